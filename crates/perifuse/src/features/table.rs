@@ -1,0 +1,235 @@
+//! Feature vectors, held in whichever form makes their inner products cheapest.
+
+use std::sync::Arc;
+
+use ndarray::{Array1, Array2, Axis, CowArray, Ix2};
+
+use super::counts::{Counts, Kernel, accumulate};
+use crate::error::same;
+use crate::linalg::{lower_gram, mirror_lower, product, side_by_side};
+use crate::{Error, Result};
+
+/// A group of columns.
+#[derive(Debug)]
+pub(super) enum Part {
+    Counts(Counts),
+    Single(Array2<f32>),
+    Double(Array2<f64>),
+}
+
+/// Borrows the rows if they are consecutive, and copies them otherwise.
+fn pick<'a, T: Clone>(values: &'a Array2<T>, rows: &[usize]) -> CowArray<'a, T, Ix2> {
+    match rows.first() {
+        Some(&first) if rows.iter().copied().eq(first..first + rows.len()) => {
+            values.slice(ndarray::s![first..first + rows.len(), ..]).into()
+        }
+        _ => values.select(Axis(0), rows).into(),
+    }
+}
+
+fn add_single(sum: &mut Array2<f64>, term: &Array2<f32>) {
+    sum.zip_mut_with(term, |sum, &term| *sum += f64::from(term));
+}
+
+impl Part {
+    fn shape(&self) -> (usize, usize) {
+        match self {
+            Self::Counts(counts) => (counts.rows.len(), counts.width),
+            Self::Single(values) => values.dim(),
+            Self::Double(values) => values.dim(),
+        }
+    }
+
+    /// The relative error of an inner product, with some room.
+    fn precision(&self) -> f64 {
+        if matches!(self, Self::Single(_)) { f32::EPSILON.into() } else { 16.0 * f64::EPSILON }
+    }
+
+    fn add_lower_gram(&self, rows: &[usize], sum: &mut Array2<f64>) {
+        match self {
+            Self::Counts(counts) => accumulate(Kernel::Product, &counts.pick(rows), &counts.pick(rows), true, sum),
+            Self::Single(values) => add_single(sum, &lower_gram(pick(values, rows).view())),
+            Self::Double(values) => *sum += &lower_gram(pick(values, rows).view()),
+        }
+    }
+}
+
+#[derive(Debug)]
+enum Store {
+    Values(Vec<Part>),
+    Gram { products: Array2<f64>, width: usize, precision: f64 },
+}
+
+/// A feature vector for each of some samples. Cloning and selecting rows copy no values.
+#[derive(Debug, Clone)]
+pub struct Features {
+    store: Arc<Store>,
+    rows: Vec<usize>,
+}
+
+const UNRELATED: Error = Error::Incompatible("the two sets of features come from different extractors or tables");
+
+impl Features {
+    /// Features computed elsewhere, a row per sample.
+    pub fn new(values: Array2<f64>) -> Result<Self> {
+        // Beyond this, squares and their sums would overflow.
+        if let Some(((row, column), _)) = values.indexed_iter().find(|(_, x)| x.is_nan() || x.abs() > 1e30) {
+            return Err(Error::NotFinite { row: row + 1, column: column + 1 });
+        }
+        if values.is_empty() {
+            return Err(Error::Degenerate("the matrix of features is empty"));
+        }
+        Ok(Self::from_parts(vec![Part::Double(values)]))
+    }
+
+    pub(super) fn from_parts(parts: Vec<Part>) -> Self {
+        Self { rows: (0..parts[0].shape().0).collect(), store: Arc::new(Store::Values(parts)) }
+    }
+
+    pub(super) fn from_gram_of(parts: impl Iterator<Item = Part>) -> Self {
+        let (mut products, mut width, mut precision) = (Array2::zeros((0, 0)), 0, 0.0);
+        for part in parts {
+            let count = part.shape().0;
+            if width == 0 {
+                products = Array2::zeros((count, count));
+            }
+            part.add_lower_gram(&(0..count).collect::<Vec<_>>(), &mut products);
+            (width, precision) = (width + part.shape().1, part.precision().max(precision));
+        }
+        mirror_lower(&mut products);
+        Self { rows: (0..products.nrows()).collect(), store: Arc::new(Store::Gram { products, width, precision }) }
+    }
+
+    /// Replaces the values by the inner product of every two rows. PCA and Euclidean or cosine
+    /// matching need no more than that, so one table serves every way of splitting the rows.
+    /// Each entry depends on its own two rows alone.
+    pub fn tabulate(&self) -> Self {
+        let store = Store::Gram { products: self.gram(), width: self.width(), precision: self.precision() };
+        Self { rows: (0..self.count()).collect(), store: Arc::new(store) }
+    }
+
+    /// The number of samples.
+    pub fn count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The number of values per sample.
+    pub fn width(&self) -> usize {
+        match &*self.store {
+            Store::Values(parts) => parts.iter().map(|part| part.shape().1).sum(),
+            Store::Gram { width, .. } => *width,
+        }
+    }
+
+    pub(crate) fn precision(&self) -> f64 {
+        match &*self.store {
+            Store::Values(parts) => parts.iter().map(Part::precision).fold(0.0, f64::max),
+            Store::Gram { precision, .. } => *precision,
+        }
+    }
+
+    /// The given rows, in the given order.
+    ///
+    /// # Panics
+    /// If a row does not exist.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self { store: self.store.clone(), rows: rows.iter().map(|&row| self.rows[row]).collect() }
+    }
+
+    /// The values, unless they were [tabulated](Self::tabulate).
+    pub fn to_array(&self) -> Option<Array2<f64>> {
+        let Store::Values(parts) = &*self.store else { return None };
+        let dense = |part: &Part| match part {
+            Part::Counts(counts) => counts.to_dense(&self.rows, |count| count).mapv(f64::from),
+            Part::Single(values) => pick(values, &self.rows).mapv(f64::from),
+            Part::Double(values) => pick(values, &self.rows).into_owned(),
+        };
+        let mut parts: Vec<_> = parts.iter().map(dense).collect();
+        if parts.len() == 1 { parts.pop() } else { side_by_side(&parts) }
+    }
+
+    /// The inner product of every two rows.
+    pub fn gram(&self) -> Array2<f64> {
+        match &*self.store {
+            Store::Gram { products, .. } => look_up(products, &self.rows, &self.rows),
+            Store::Values(parts) => {
+                let mut sum = Array2::zeros((self.count(), self.count()));
+                parts.iter().for_each(|part| part.add_lower_gram(&self.rows, &mut sum));
+                mirror_lower(&mut sum);
+                sum
+            }
+        }
+    }
+
+    /// The inner product of each row here with each row of `other`.
+    pub fn dots(&self, other: &Self) -> Result<Array2<f64>> {
+        match &*self.store {
+            Store::Gram { products, .. } if Arc::ptr_eq(&self.store, &other.store) => {
+                Ok(look_up(products, &self.rows, &other.rows))
+            }
+            _ => self.sum_over_parts(other, Kernel::Product),
+        }
+    }
+
+    /// The sum of `(a - b)² / (a + b)` between each row here and each row of `other`.
+    pub fn chi_square(&self, other: &Self) -> Result<Array2<f64>> {
+        let totals = |features: &Self| -> Result<Array1<f64>> {
+            let not_counts = Error::Incompatible("the chi-square metric needs raw LBP counts");
+            let Store::Values(parts) = &*features.store else { return Err(not_counts) };
+            parts.iter().try_fold(Array1::zeros(features.count()), |sum, part| match part {
+                Part::Counts(counts) => {
+                    Ok(sum + counts.pick(&features.rows).iter().map(|row| row.total()).collect::<Array1<f64>>())
+                }
+                _ => Err(not_counts.clone()),
+            })
+        };
+        let (own, others) = (totals(self)?.insert_axis(Axis(1)), totals(other)?);
+        Ok((self.sum_over_parts(other, Kernel::Harmonic)? * -4.0 + own + others).mapv_into(|x| x.max(0.0)))
+    }
+
+    fn sum_over_parts(&self, other: &Self, kernel: Kernel) -> Result<Array2<f64>> {
+        let (Store::Values(own), Store::Values(others)) = (&*self.store, &*other.store) else { return Err(UNRELATED) };
+        same("features per sample", other.width(), self.width())?;
+        let mut sum = Array2::zeros((self.count(), other.count()));
+        for pair in own.iter().zip(others) {
+            match pair {
+                (a, b) if a.shape().1 != b.shape().1 => return Err(UNRELATED),
+                (Part::Counts(a), Part::Counts(b)) if a.segment_width == b.segment_width => {
+                    accumulate(kernel, &a.pick(&self.rows), &b.pick(&other.rows), false, &mut sum);
+                }
+                (Part::Single(a), Part::Single(b)) => {
+                    add_single(&mut sum, &product(pick(a, &self.rows).view(), pick(b, &other.rows).t()))
+                }
+                (Part::Double(a), Part::Double(b)) => {
+                    sum += &product(pick(a, &self.rows).view(), pick(b, &other.rows).t())
+                }
+                _ => return Err(UNRELATED),
+            }
+        }
+        Ok(sum)
+    }
+
+    /// The inner product of each row with itself.
+    pub fn squared_norms(&self) -> Array1<f64> {
+        let norm = |&row: &usize| match &*self.store {
+            Store::Gram { products, .. } => products[[row, row]],
+            Store::Values(parts) => (parts.iter())
+                .map(|part| match part {
+                    Part::Counts(counts) => counts.rows[row].squared_norm(),
+                    Part::Single(values) => values.row(row).fold(0.0, |sum, &x| sum + f64::from(x).powi(2)),
+                    Part::Double(values) => values.row(row).dot(&values.row(row)),
+                })
+                .sum(),
+        };
+        self.rows.iter().map(norm).collect()
+    }
+}
+
+fn look_up(products: &Array2<f64>, rows: &[usize], columns: &[usize]) -> Array2<f64> {
+    let mut out = Vec::with_capacity(rows.len() * columns.len());
+    for &row in rows {
+        let line = products.row(row).to_slice().expect("standard layout");
+        out.extend(columns.iter().map(|&column| line[column]));
+    }
+    Array2::from_shape_vec((rows.len(), columns.len()), out).expect("filled to this shape")
+}

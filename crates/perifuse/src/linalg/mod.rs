@@ -1,0 +1,106 @@
+//! The only place that names a solver. Every routine cuts its work the same way on any number
+//! of threads, so results are the same to the bit.
+
+#[cfg_attr(feature = "lapack", path = "lapack.rs")]
+#[cfg_attr(not(feature = "lapack"), path = "native.rs")]
+mod solver;
+
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, MatMut, MatRef, Par, traits::RealField};
+use ndarray::{Array1, Array2, ArrayView2, NdFloat, s};
+use rayon::prelude::*;
+
+use crate::{Error, Result};
+
+/// The library that solves eigenproblems in this build.
+pub const SOLVER: &str = solver::NAME;
+
+/// Rows of a product that one task computes.
+const TASK_ROWS: usize = 512;
+
+fn borrow<'a, T>(a: ArrayView2<'a, T>) -> MatRef<'a, T> {
+    // SAFETY: the shape and strides are those of a live view, which is borrowed for 'a.
+    unsafe { MatRef::from_raw_parts(a.as_ptr(), a.nrows(), a.ncols(), a.strides()[0], a.strides()[1]) }
+}
+
+/// Fills a new matrix in bands of rows; `fill` gets the first row's index and the band.
+fn by_bands<T: NdFloat>(rows: usize, columns: usize, fill: impl Fn(usize, MatMut<T>) + Sync) -> Array2<T> {
+    let mut out = vec![T::zero(); rows * columns];
+    out.par_chunks_mut(TASK_ROWS * columns.max(1)).enumerate().for_each(|(task, band)| {
+        let height = band.len() / columns;
+        fill(task * TASK_ROWS, MatMut::from_row_major_slice_mut(band, height, columns));
+    });
+    Array2::from_shape_vec((rows, columns), out).expect("allocated for this shape")
+}
+
+pub(crate) fn product<T: NdFloat + RealField>(a: ArrayView2<T>, b: ArrayView2<T>) -> Array2<T> {
+    by_bands(a.nrows(), b.ncols(), |first, band| {
+        let left = borrow(a).subrows(first, band.nrows());
+        faer::linalg::matmul::matmul(band, Accum::Replace, left, borrow(b), T::one(), Par::Seq);
+    })
+}
+
+/// The lower triangle of `a aᵀ`; the rest is zero.
+pub(crate) fn lower_gram<T: NdFloat + RealField>(a: ArrayView2<T>) -> Array2<T> {
+    by_bands(a.nrows(), a.nrows(), |first, band| {
+        let height = band.nrows();
+        let (own, earlier) = (borrow(a).subrows(first, height), borrow(a).subrows(0, first));
+        let (left, rest) = band.split_at_col_mut(first);
+        faer::linalg::matmul::matmul(left, Accum::Replace, own, earlier.transpose(), T::one(), Par::Seq);
+        triangular::matmul(
+            rest.subcols_mut(0, height),
+            BlockStructure::TriangularLower,
+            Accum::Replace,
+            own,
+            BlockStructure::Rectangular,
+            own.transpose(),
+            BlockStructure::Rectangular,
+            T::one(),
+            Par::Seq,
+        );
+    })
+}
+
+pub(crate) fn side_by_side(parts: &[Array2<f64>]) -> Option<Array2<f64>> {
+    ndarray::concatenate(ndarray::Axis(1), &parts.iter().map(|part| part.view()).collect::<Vec<_>>()).ok()
+}
+
+/// Copies the lower triangle over the upper one.
+pub(crate) fn mirror_lower(a: &mut Array2<f64>) {
+    const TILE: usize = 32;
+    let n = a.nrows();
+    for top in (0..n).step_by(TILE) {
+        for column in top + 1..n {
+            for row in top..column.min(top + TILE) {
+                a[[row, column]] = a[[column, row]];
+            }
+        }
+    }
+}
+
+/// Eigenvalues, largest first, and eigenvectors as columns, from the lower triangle.
+pub(crate) fn eigh(symmetric: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f64>)> {
+    let (values, vectors) = solver::eigh(symmetric).ok_or(Error::NoConvergence("eigensolver"))?;
+    Ok((values.slice_move(s![..;-1]), vectors.slice_move(s![.., ..;-1])))
+}
+
+/// The thin decomposition `u diag(values) vᵀ`, largest value first.
+pub(crate) struct Svd {
+    pub u: Array2<f64>,
+    pub values: Array1<f64>,
+    pub v: Array2<f64>,
+}
+
+/// The singular triples whose values stand clear of rounding noise.
+pub(crate) fn svd(a: ArrayView2<f64>) -> Result<Svd> {
+    let Svd { u, values, v } = solver::svd(a).ok_or(Error::NoConvergence("singular value decomposition"))?;
+    let rank = values.iter().take_while(|&&value| value > 1e-9 * values[0]).count();
+    Ok(Svd { u: u.slice_move(s![.., ..rank]), values: values.slice_move(s![..rank]), v: v.slice_move(s![.., ..rank]) })
+}
+
+/// For each column, the sign that makes its largest entry positive. Solvers differ in the signs
+/// that they return, and this rule does not.
+pub(crate) fn column_signs(a: ArrayView2<f64>) -> Array1<f64> {
+    let largest = |best: f64, &x: &f64| if x.abs() > best.abs() * (1.0 + 1e-9) { x } else { best };
+    a.columns().into_iter().map(|column| column.iter().fold(0.0, largest).signum()).collect()
+}

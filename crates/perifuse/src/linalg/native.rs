@@ -1,0 +1,22 @@
+//! The default solver, in pure Rust.
+
+use faer::{MatRef, Side};
+use ndarray::{Array1, Array2, ArrayView2, ShapeBuilder};
+
+use super::{Svd, borrow};
+
+pub const NAME: &str = "faer";
+
+fn own(a: MatRef<f64>) -> Array2<f64> {
+    Array2::from_shape_fn(a.shape().f(), |(row, column)| a[(row, column)])
+}
+
+pub fn eigh(symmetric: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
+    let eigen = borrow(symmetric).self_adjoint_eigen(Side::Lower).ok()?;
+    Some((eigen.S().column_vector().iter().copied().collect(), own(eigen.U())))
+}
+
+pub fn svd(a: ArrayView2<f64>) -> Option<Svd> {
+    let svd = borrow(a).thin_svd().ok()?;
+    Some(Svd { u: own(svd.U()), values: svd.S().column_vector().iter().copied().collect(), v: own(svd.V()) })
+}

@@ -1,0 +1,68 @@
+//! A multiset of distances.
+
+/// Distances in order, each distinct value held once with its count. Single precision has only so
+/// many values, which bounds the memory however many distances there are.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ScoreSet {
+    /// Each distinct value, and how many distances are at most that.
+    steps: Vec<(f32, u64)>,
+}
+
+impl ScoreSet {
+    /// The number of distances.
+    pub fn count(&self) -> u64 {
+        self.steps.last().map_or(0, |step| step.1)
+    }
+
+    /// The number of distances in the leading run of values that pass `test`.
+    pub fn count_while(&self, test: impl Fn(f32) -> bool) -> u64 {
+        self.steps[..self.steps.partition_point(|step| test(step.0))].last().map_or(0, |step| step.1)
+    }
+
+    /// The last value that passes `test` and the first that does not, where a leading run passes.
+    pub(super) fn boundary(&self, test: impl Fn(f32) -> bool) -> [Option<f32>; 2] {
+        let passed = self.steps.partition_point(|step| test(step.0));
+        [passed.checked_sub(1), Some(passed)].map(|index| self.steps.get(index?).map(|step| step.0))
+    }
+
+    /// The distance that has `index` others before it.
+    pub fn nth(&self, index: u64) -> Option<f32> {
+        self.steps.get(self.steps.partition_point(|step| step.1 <= index)).map(|step| step.0)
+    }
+
+    /// Takes in more distances, which are not negative, and leaves `more` empty.
+    pub(super) fn absorb(&mut self, more: &mut Vec<u32>) {
+        if more.len() > 1 << 16 {
+            rayon::slice::ParallelSliceMut::par_sort_unstable(&mut more[..]);
+        } else {
+            more.sort_unstable();
+        }
+        let mut old = std::mem::take(&mut self.steps).into_iter().peekable();
+        self.steps.reserve(old.len() + more.len());
+        let (mut old_count, mut new_count) = (0, 0);
+        for run in more.chunk_by(|a, b| a == b) {
+            let value = f32::from_bits(run[0]);
+            while let Some((earlier, count)) = old.next_if(|step| step.0 <= value) {
+                old_count = count;
+                if earlier < value {
+                    self.steps.push((earlier, count + new_count));
+                }
+            }
+            new_count += run.len() as u64;
+            self.steps.push((value, old_count + new_count));
+        }
+        self.steps.extend(old.map(|(value, count)| (value, count + new_count)));
+        more.clear();
+    }
+}
+
+impl FromIterator<f32> for ScoreSet {
+    /// Collects distances. Any that is negative or NaN counts as zero.
+    fn from_iter<I: IntoIterator<Item = f32>>(distances: I) -> Self {
+        let mut set = Self::default();
+        set.absorb(
+            &mut distances.into_iter().map(|distance| if distance > 0.0 { distance.to_bits() } else { 0 }).collect(),
+        );
+        set
+    }
+}

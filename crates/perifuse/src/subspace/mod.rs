@@ -1,0 +1,14 @@
+//! Linear maps that are fitted on training samples.
+
+mod cca;
+mod classes;
+mod dca;
+mod lda;
+mod pca;
+
+pub use cca::{Cca, CcaSettings, Scaling};
+pub use dca::Dca;
+pub use lda::{Discriminant, Projection};
+pub use pca::{Components, Pca, Reduction, Scores};
+
+pub(crate) use classes::members;

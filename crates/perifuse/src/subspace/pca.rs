@@ -1,0 +1,152 @@
+//! Principal component analysis (equation 3).
+
+use ndarray::{ArcArray2, Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+
+use crate::error::{same, within};
+use crate::features::Features;
+use crate::linalg::{column_signs, eigh, lower_gram, product};
+use crate::{Error, Result};
+
+/// How many components to keep.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub enum Components {
+    /// As many as the training data's rank.
+    #[default]
+    All,
+    /// This many. More than the rank is an error.
+    Count(usize),
+    /// The fewest that hold this share of the variance.
+    Fraction(f64),
+}
+
+/// What is kept of the principal components.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub struct Reduction {
+    #[allow(missing_docs)]
+    pub components: Components,
+    /// Give every component unit variance.
+    pub whiten: bool,
+}
+
+/// Samples on principal axes. On the training samples, the columns have zero mean and are
+/// uncorrelated.
+#[derive(Debug, Clone)]
+pub struct Scores {
+    pub(crate) values: ArcArray2<f64>,
+    variances: Array1<f64>,
+}
+
+impl Scores {
+    /// A row per sample.
+    pub fn values(&self) -> ArrayView2<'_, f64> {
+        self.values.view()
+    }
+
+    /// The variance of each column on the training samples, with N as the divisor.
+    pub fn variances(&self) -> ArrayView1<'_, f64> {
+        self.variances.view()
+    }
+
+    /// The leading columns, whitened if asked.
+    pub fn reduce(&self, reduction: Reduction) -> Result<Self> {
+        let rank = self.variances.len();
+        let kept = match reduction.components {
+            Components::All => rank,
+            Components::Count(requested) if requested > rank => {
+                return Err(Error::TooManyComponents { name: "pca.components", requested, rank });
+            }
+            Components::Count(count) => within("pca.components", count as f64, 1.0..=rank as f64).map(|()| count)?,
+            Components::Fraction(share) => {
+                within("the share of variance in pca.components", share, 0.0..=1.0)?;
+                let mut missing = share * self.variances.sum();
+                let enough = |variance: &f64| {
+                    missing -= variance;
+                    missing <= 0.0
+                };
+                self.variances.iter().position(enough).map_or(rank, |last| last + 1)
+            }
+        };
+        let (values, variances) = (self.values.clone().slice_move(s![.., ..kept]), self.variances.slice(s![..kept]));
+        Ok(match reduction.whiten {
+            true => Self { values: (&values / &variances.sqrt()).into(), variances: Array1::ones(kept) },
+            false => Self { values, variances: variances.to_owned() },
+        })
+    }
+}
+
+/// Orthonormal principal axes, as many as the training data's numerical rank.
+///
+/// With fewer samples than features it is fitted through the samples' Gram matrix, and otherwise
+/// through the features' covariance, so it never builds the larger of the two.
+#[derive(Debug, Clone)]
+pub struct Pca {
+    /// With a Gram matrix, a sample is described by its inner products with these.
+    anchors: Option<Features>,
+    mean: Array1<f64>,
+    axes: Array2<f64>,
+    variances: Array1<f64>,
+}
+
+const NO_VARIANCE: Error = Error::Degenerate("the training samples are all alike, so PCA finds no component");
+
+impl Pca {
+    /// Fits the axes, and gives the training samples' own scores with them.
+    pub fn fit(training: &Features) -> Result<(Self, Scores)> {
+        let count = training.count();
+        if count < 2 {
+            return Err(Error::Degenerate("PCA needs at least two training samples"));
+        }
+        let rows = (training.width() < count).then(|| training.to_array()).flatten();
+        let anchors = rows.is_none().then(|| training.clone());
+        let mut centred = rows.unwrap_or_else(|| training.gram());
+        let mean = centred.mean_axis(Axis(0)).expect("there are samples");
+        let magnitude = training.squared_norms().fold(0.0, |largest: f64, &norm| largest.max(norm));
+        centred -= &mean;
+
+        let (values, vectors, noise) = if anchors.is_some() {
+            centred -= &(&mean - mean.sum() / count as f64).insert_axis(Axis(1));
+            let (values, vectors) = eigh(std::mem::take(&mut centred).view())?;
+            (values, vectors, training.precision() * count.max(64) as f64 * magnitude)
+        } else {
+            let (values, vectors) = eigh(lower_gram(centred.t()).view())?;
+            // The second term is what centring leaves of samples that are all equal.
+            let noise = 1e-13 * values[0] + (count as f64).powi(3) * f64::EPSILON.powi(2) * magnitude;
+            (values, vectors, noise)
+        };
+        let rank = values.iter().take_while(|&&value| value > noise).count().min(count - 1).min(training.width());
+        if rank == 0 {
+            return Err(NO_VARIANCE);
+        }
+        let (values, vectors) = (values.slice_move(s![..rank]), vectors.slice_move(s![.., ..rank]));
+        let mut axes = vectors.as_standard_layout().into_owned();
+        let mut scores = if anchors.is_some() {
+            // Axes that sum to zero take a new sample's own offset out of its inner products.
+            axes -= &axes.mean_axis(Axis(0)).expect("there are samples");
+            let scores = &axes * &values.sqrt();
+            axes /= &values.sqrt();
+            scores
+        } else {
+            product(centred.view(), axes.view())
+        };
+        let signs = column_signs(scores.view());
+        scores *= &signs;
+        let variances = values.mapv(|value| value / count as f64).as_standard_layout().into_owned();
+        Ok((
+            Self { anchors, mean, axes: axes * &signs, variances: variances.clone() },
+            Scores { values: scores.into(), variances },
+        ))
+    }
+
+    /// The scores of any samples from the same extractor.
+    pub fn project(&self, features: &Features) -> Result<Scores> {
+        let mut described = match &self.anchors {
+            Some(anchors) => features.dots(anchors)?,
+            None => features
+                .to_array()
+                .ok_or(Error::Incompatible("this PCA was fitted on values, and cannot project a table"))?,
+        };
+        same("features per sample", self.mean.len(), described.ncols())?;
+        described -= &self.mean;
+        Ok(Scores { values: product(described.view(), self.axes.view()).into(), variances: self.variances.clone() })
+    }
+}

@@ -1,0 +1,63 @@
+use perifuse::image::{Crop, Framing, Image, Landmarks, Point, Rectangle, Region, Resize, equalise, luma, tan_triggs};
+
+use crate::{assert_close, oracle, oracle_image};
+
+#[test]
+fn resizing_matches_pillow() {
+    let area = Rectangle { left: 1.3, top: 2.6, right: 24.2, bottom: 19.9 };
+    for (resize, name, tolerance) in [(Resize::Bicubic, "bicubic", 1.0), (Resize::Nearest, "nearest", 0.0)] {
+        let resized = resize.apply(oracle_image("smooth").view(), area, (9, 11).into()).unwrap();
+        assert_close(resized.view(), &oracle(name), tolerance);
+    }
+}
+
+#[test]
+fn a_whole_image_at_its_own_size_is_unchanged() {
+    let image = oracle_image("image");
+    let crop = Crop { framing: Framing::WHOLE, size: image.dim().into(), resize: Resize::Bicubic };
+    assert_eq!(crop.apply(image.view(), &Landmarks::default()).unwrap(), image);
+}
+
+#[test]
+fn grey_is_rec_601() {
+    assert_eq!([[255, 0, 0], [0, 255, 0], [0, 0, 255], [255; 3]].map(luma), [76, 150, 29, 255]);
+}
+
+#[test]
+fn illumination_matches_opencv_and_scipy() {
+    assert_eq!(equalise(oracle_image("smooth").view()), oracle_image("equalised"));
+    assert_close(tan_triggs(oracle_image("image").view()).view(), &oracle("tan-triggs"), 2e-3);
+}
+
+#[test]
+fn the_papers_crops_cover_the_stated_boxes() {
+    let points = |list: &[(f64, f64)]| list.iter().map(|&(x, y)| Point { x, y }).collect::<Vec<_>>();
+    let corners = points(&[(50.0, 99.0), (80.0, 100.0), (120.0, 100.0), (150.0, 101.0)]).try_into().ok();
+    let landmarks = Landmarks { outline: points(&[(30.0, 80.0), (170.0, 180.0)]), eye_corners: corners, pupils: None };
+    let ramps =
+        [Image::from_shape_fn((220, 200), |(_, x)| x as u8), Image::from_shape_fn((220, 200), |(y, _)| y as u8)];
+    for (region, expected) in [(Region::Face, [(30, 170), (65, 180)]), (Region::Periocular, [(38, 162), (72, 120)])] {
+        for (ramp, (first, last)) in ramps.iter().zip(expected) {
+            let crop = Crop::paper(region).apply(ramp.view(), &landmarks).unwrap();
+            assert!(crop.first().unwrap().abs_diff(first) <= 1 && crop.last().unwrap().abs_diff(last) <= 1);
+        }
+    }
+}
+
+#[test]
+fn aligning_puts_tilted_pupils_in_their_places() {
+    let pupils = [Point { x: 100.0, y: 120.0 }, Point { x: 190.0, y: 150.0 }];
+    let spot = |(y, x): (usize, usize)| pupils.iter().any(|p| (p.x - x as f64).hypot(p.y - y as f64) < 6.0);
+    let photo = Image::from_shape_fn((300, 300), |place| if spot(place) { 255 } else { 0 });
+    for (region, row, apart) in [(Region::Face, 52.0, 60.0), (Region::Periocular, 29.0, 70.0)] {
+        let crop = Crop { framing: Framing::aligned(region), ..Crop::paper(region) };
+        let cut = |pupils| crop.apply(photo.view(), &Landmarks { pupils: Some(pupils), ..Landmarks::default() });
+        let left = cut(pupils).unwrap().slice(ndarray::s![.., ..65]).mapv(f64::from);
+        let centre = |axis: fn((usize, usize)) -> usize| {
+            left.indexed_iter().map(|(at, w)| axis(at) as f64 * w).sum::<f64>() / left.sum()
+        };
+        assert!((centre(|at| at.0) - row).abs() < 0.1 && (centre(|at| at.1) - (64.5 - apart / 2.0)).abs() < 0.1);
+        assert!(cut([pupils[1], pupils[0]]).unwrap_err().to_string().contains("swapped"));
+        assert!(cut([pupils[0], Point { x: 400.0, y: 1.0 }]).unwrap_err().to_string().contains("inside the image"));
+    }
+}

@@ -1,0 +1,141 @@
+use ndarray::{Array2, Axis, array, s};
+use perifuse::calibration::{Known, Threshold};
+use perifuse::features::Features;
+use perifuse::fusion::{FusionSettings, Method, Normalisation};
+use perifuse::matching::Gallery;
+use perifuse::recognizer::Model;
+use perifuse::subspace::Reduction;
+use perifuse::templates::{Metric, Templates};
+use perifuse::{Recipe, Recognizer, Sample};
+
+use crate::{assert_close, normal, seeded};
+
+fn channel(views: &[&Array2<f64>]) -> Vec<Features> {
+    views.iter().map(|&view| Features::new(view.clone()).unwrap()).collect()
+}
+
+/// The templates of all rows, fitted on as many as there are labels.
+fn templates(
+    settings: FusionSettings,
+    pca: Option<Reduction>,
+    channels: &[Vec<Features>],
+    subjects: &[usize],
+) -> Templates {
+    let rows = Vec::from_iter(0..subjects.len());
+    let training: Vec<Vec<_>> =
+        channels.iter().map(|views| views.iter().map(|view| view.select(&rows)).collect()).collect();
+    let reductions: Vec<_> = channels.iter().map(|views| vec![pca; views.len()]).collect();
+    Model::fit(settings, &reductions, &training, subjects).unwrap().templates(channels).unwrap()
+}
+
+fn method(method: Method) -> FusionSettings {
+    FusionSettings { method, ..FusionSettings::default() }
+}
+
+fn distances(values: &Array2<f64>) -> Array2<f64> {
+    Array2::from_shape_fn((values.nrows(), values.nrows()), |(i, j)| {
+        (&values.row(i) - &values.row(j)).pow2().sum().sqrt()
+    })
+}
+
+#[test]
+fn ties_go_to_the_earliest_image_and_theta_is_half_the_widest_subject() {
+    let points = array![[4.0, 0.0], [-4.0, 0.0], [-4.0, 6.0], [9.0, 0.0], [0.0, 0.0]];
+    for pca in [None, Some(Reduction::default())] {
+        let all = templates(method(Method::Face), pca, &[channel(&[&points])], &[7, 3, 3, 7]);
+        let gallery = Gallery::new(all.select(&[0, 1, 2, 3]), &[7, 3, 3, 7]).unwrap();
+        let ranked = gallery.rank(&all.select(&[4])).unwrap();
+        assert_eq!(
+            ranked[0].iter().map(|c| (c.subject, c.image, c.distance)).collect::<Vec<_>>(),
+            [(7, 0, 4.0), (3, 1, 4.0)]
+        );
+        assert_eq!(gallery.theta(), Ok(Some(3.0)));
+        assert_eq!(Gallery::new(all.select(&[0, 1]), &[7, 3]).unwrap().theta(), Ok(None));
+    }
+}
+
+#[test]
+fn ffo2_is_the_sum_of_ffo1s_halves_and_ranks_alike_at_full_rank() {
+    let mut random = seeded(0);
+    let views = [channel(&[&normal(&mut random, (20, 40)), &normal(&mut random, (20, 30))])];
+    let subjects = Vec::from_iter(0..12);
+    let [ffo1, ffo2] = [Method::Ffo1, Method::Ffo2].map(|fusion| templates(method(fusion), None, &views, &subjects));
+    let halves = ffo1.to_array().unwrap();
+    assert_close(ffo2.to_array().unwrap().view(), &(&halves.slice(s![.., ..11]) + &halves.slice(s![.., 11..])), 1e-12);
+    let order = |all: Templates| {
+        let ranked = Gallery::new(all.select(&subjects), &subjects).unwrap().rank(&all.select(&[12, 15, 19])).unwrap();
+        ranked.concat().iter().map(|candidate| candidate.subject).collect::<Vec<_>>()
+    };
+    assert_eq!(order(ffo1), order(ffo2));
+}
+
+#[test]
+fn the_controls_follow_their_definitions() {
+    let mut random = seeded(1);
+    let (x, y) = (normal(&mut random, (9, 4)), normal(&mut random, (9, 3)) * 50.0);
+    let subjects = [0, 0, 1, 1, 2, 2];
+    let between = |settings, channels: &[Vec<Features>]| {
+        let all = templates(settings, None, channels, &subjects);
+        all.distances(&all).unwrap()
+    };
+    let joined = |a: &Array2<f64>, b: &Array2<f64>| ndarray::concatenate(Axis(1), &[a.view(), b.view()]).unwrap();
+    let unit = |a: &Array2<f64>| a / &a.pow2().sum_axis(Axis(1)).sqrt().insert_axis(Axis(1));
+    assert_close(between(method(Method::Concat), &[channel(&[&x, &y])]).view(), &distances(&joined(&x, &y)), 1e-9);
+    assert_close(
+        between(method(Method::Face), &[channel(&[&x]), channel(&[&y])]).view(),
+        &distances(&joined(&unit(&x), &unit(&y))),
+        1e-9,
+    );
+    let cosine = FusionSettings { metric: Metric::Cosine, ..method(Method::Face) };
+    assert_close(between(cosine, &[channel(&[&x])]).view(), &(1.0 - unit(&x).dot(&unit(&x).t())), 1e-12);
+
+    for normalisation in [Normalisation::ZScore, Normalisation::MinMax] {
+        let normalised = |values: &Array2<f64>| {
+            let all = distances(values);
+            let training = all.slice(s![..6, ..6]);
+            let impostors = ndarray::Array1::from_iter(
+                training.indexed_iter().filter(|((i, j), _)| i / 2 != j / 2).map(|(_, &d)| d),
+            );
+            let range = impostors.fold(0.0, |a: f64, &b| a.max(b)) - impostors.fold(f64::MAX, |a, &b| a.min(b));
+            all / if normalisation == Normalisation::ZScore { impostors.std(0.0) } else { range }
+        };
+        let settings = FusionSettings { normalisation, ..method(Method::Score) };
+        assert_close(between(settings, &[channel(&[&x, &y])]).view(), &(normalised(&x) + normalised(&y)), 1e-9);
+    }
+}
+
+#[test]
+fn the_calibrated_threshold_holds_its_rate_on_new_strangers() {
+    let (mut accepted, mut searches) = (0, 0);
+    for seed in 0..6 {
+        let mut random = seeded(seed);
+        let subjects = Vec::from_iter((0..120).map(|row| row / 3).chain(40..440));
+        let [x, y] = [(); 2]
+            .map(|()| normal(&mut random, (440, 200)).select(Axis(0), &subjects) + normal(&mut random, (520, 200)));
+        let (features, rows) = ([channel(&[&x, &y])], Vec::from_iter(0..120));
+        let known = Known { features: &features, subjects: &subjects, training: &rows, gallery: &rows };
+        let (settings, reductions) = (method(Method::Ffo2), [vec![None; 2]]);
+        let threshold = Threshold::calibrate(known, settings, &reductions, 0.1).unwrap();
+        let (model, gallery) = known.enrol(settings, &reductions).unwrap();
+        let ranked =
+            gallery.rank(&model.templates(&known.select(&Vec::from_iter(120..520)).unwrap()).unwrap()).unwrap();
+        accepted += ranked.iter().filter(|candidates| threshold.accepts(candidates)).count();
+        searches += ranked.len();
+    }
+    assert!((0.04..0.14).contains(&(accepted as f64 / searches as f64)), "{accepted} of {searches}");
+}
+
+#[test]
+fn a_recognizer_refuses_crops_of_another_size() {
+    let mut random = seeded(2);
+    let mut sample = |rows| {
+        let face = normal(&mut random, (rows, 40)).mapv(|x| (128.0 + 30.0 * x) as u8);
+        Sample { periocular: face.slice(s![..30, ..]).to_owned(), face }
+    };
+    let recognizer = Recognizer::fit(&Recipe::default(), &[sample(40), sample(40), sample(40)], &[0, 1, 2]).unwrap();
+    assert_eq!(
+        recognizer.templates(&[sample(44)]).unwrap_err().to_string(),
+        "expected 40 rows of pixels, but found 44"
+    );
+    assert!(Recognizer::fit(&Recipe::default(), &[], &[]).is_err());
+}
