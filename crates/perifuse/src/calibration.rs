@@ -97,7 +97,11 @@ impl Threshold {
             let (model, enrolment) =
                 Known { training: &training, gallery: &gallery, ..known }.enrol(settings, &reductions)?;
             let strangers = model.templates(&known.select(&those(&rows, true))?)?;
-            enrolment.search(&strangers, |_, _| true, |_, candidates| scores.push(relative_distance(candidates)))?;
+            let keep = |_, candidates: &[Candidate]| -> Result<()> {
+                scores.push(relative_distance(candidates));
+                Ok(())
+            };
+            enrolment.search(&strangers, |_, _| true, keep)?;
             gallery_share += subjects_of(&gallery).len() as f64 / (enrolled.len() * folds) as f64;
         }
         scores.sort_unstable_by(f64::total_cmp);

@@ -60,12 +60,12 @@ impl Gallery {
     /// Calls `visit` for each probe in turn, with its index and a candidate for each subject, in
     /// the order of their labels. Pairs of a probe and an image that `allowed` refuses are left out.
     /// Memory does not grow with the number of probes.
-    pub fn search(
+    pub fn search<E: From<Error>>(
         &self,
         probes: &Templates,
         allowed: impl Fn(usize, usize) -> bool + Sync,
-        mut visit: impl FnMut(usize, &[Candidate]),
-    ) -> Result<()> {
+        mut visit: impl FnMut(usize, &[Candidate]) -> std::result::Result<(), E>,
+    ) -> std::result::Result<(), E> {
         const BLOCK: usize = 256;
         let search_block = |block: &[usize]| -> Result<Vec<Vec<Candidate>>> {
             let distances = probes.select(block).distances(&self.templates)?;
@@ -89,7 +89,7 @@ impl Gallery {
         };
         for wave in Vec::from_iter(0..probes.count()).chunks(BLOCK * rayon::current_num_threads()) {
             let blocks = wave.par_chunks(BLOCK).map(search_block).collect::<Result<Vec<_>>>()?;
-            wave.iter().zip(blocks.iter().flatten()).for_each(|(&probe, candidates)| visit(probe, candidates));
+            wave.iter().zip(blocks.iter().flatten()).try_for_each(|(&probe, candidates)| visit(probe, candidates))?;
         }
         Ok(())
     }
@@ -97,7 +97,11 @@ impl Gallery {
     /// For each probe, every subject, nearest first.
     pub fn rank(&self, probes: &Templates) -> Result<Vec<Vec<Candidate>>> {
         let mut ranked = Vec::with_capacity(probes.count());
-        self.search(probes, |_, _| true, |_, candidates| ranked.push(candidates.to_vec()))?;
+        let keep = |_, candidates: &[Candidate]| -> Result<()> {
+            ranked.push(candidates.to_vec());
+            Ok(())
+        };
+        self.search(probes, |_, _| true, keep)?;
         ranked.iter_mut().for_each(|candidates| candidates.sort_unstable_by(Candidate::order));
         Ok(ranked)
     }

@@ -1,1 +1,22 @@
-fn main() {}
+//! Runs biometric-fusion experiments from TOML specs, and reports them.
+
+mod cli;
+mod cmd;
+mod dataset;
+mod files;
+mod limits;
+mod problem;
+mod progress;
+mod report;
+mod spec;
+mod sweep;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
+    problem::tell(format_args!("error: {error:#}"));
+    ExitCode::from(if error.is::<problem::Usage>() { 2 } else { 1 })
+}

@@ -59,11 +59,3 @@ pub struct Evaluation {
     pub outcomes: Vec<Outcome>,
     pub verification: Option<Verification>,
 }
-
-impl Evaluation {
-    /// The best distance of each stranger's search. The share of these that is at most an enrolled
-    /// probe's distance is the false-alarm rate at which that probe is first detected.
-    pub fn stranger_scores(&self) -> ScoreSet {
-        self.outcomes.iter().filter(|outcome| outcome.own.is_none()).map(|outcome| outcome.nearest.distance).collect()
-    }
-}

@@ -30,6 +30,16 @@ impl ScoreSet {
         self.steps.get(self.steps.partition_point(|step| step.1 <= index)).map(|step| step.0)
     }
 
+    /// The threshold for a false-match rate, as Bob sets it: the largest of these distances that
+    /// accepts at most that share of them, or else a value just under them all.
+    pub fn threshold_for(&self, share: f64) -> Option<f32> {
+        let allowed = (share * self.count() as f64 + 1e-9) as u64;
+        match self.steps.partition_point(|step| step.1 <= allowed) {
+            0 => self.steps.first().map(|step| step.0.next_down()),
+            passed => Some(self.steps[passed - 1].0),
+        }
+    }
+
     /// Takes in more distances, which are not negative, and leaves `more` empty.
     pub(super) fn absorb(&mut self, more: &mut Vec<u32>) {
         if more.len() > 1 << 16 {

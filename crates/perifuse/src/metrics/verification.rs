@@ -58,10 +58,4 @@ impl Verification {
         let rates = self.rates(crossings.into_iter().flatten().flatten().min_by(closest).unwrap_or(0.0));
         (rates.false_match + rates.false_non_match) / 2.0
     }
-
-    /// The rates at the loosest threshold whose false-match rate is at most `false_match`.
-    pub fn at_false_match(&self, false_match: f64) -> ErrorRates {
-        let allowed = (false_match * self.impostor.count() as f64 + 1e-9) as u64;
-        self.rates(self.impostor.nth(allowed).map_or(f32::INFINITY, f32::next_down))
-    }
 }

@@ -31,7 +31,8 @@ fn error_rates_equal_a_search_over_every_threshold() {
         let closest = rates.iter().min_by(|a, b| (a.0 - a.1).abs().total_cmp(&(b.0 - b.1).abs())).unwrap();
         let measured = verification(&genuine, &impostor);
         assert_eq!(measured.eer(), (closest.0 + closest.1) / 2.0);
-        assert_eq!(measured.at_false_match(0.1).false_non_match, rates.iter().rfind(|rates| rates.0 <= 0.1).unwrap().1);
+        let threshold = measured.scores()[1].threshold_for(0.3).unwrap();
+        assert_eq!(measured.rates(threshold).false_match, rates.iter().rfind(|rates| rates.0 <= 0.3).unwrap().0);
     }
 }
 
@@ -45,7 +46,6 @@ fn a_tally_ranks_subjects_and_sets_strangers_apart() {
     let ranks: Vec<_> =
         evaluation.outcomes.iter().map(|outcome| (outcome.own.map(|own| own.0), outcome.ties_won)).collect();
     assert_eq!(ranks, [(Some(2), 1), (Some(1), 0), (Some(3), 0), (None, 0)]);
-    assert_eq!(evaluation.stranger_scores().count(), 1);
     assert_eq!(evaluation.verification.unwrap().scores().map(ScoreSet::count), [3, 9]);
 }
 

@@ -1,0 +1,119 @@
+//! The command line.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::cmd::*;
+use crate::problem::say;
+use crate::spec::Spec;
+use crate::spec::plan::{Catalogue, Plan};
+
+/// Runs biometric-fusion experiments from TOML specs, and reports them
+#[derive(Parser)]
+#[command(
+    name = "xp",
+    version,
+    after_help = "Exit codes: 0 on success, 1 on a failed run or check, 2 on a bad command line or spec."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Options {
+    /// The folder that holds muct/ and orl/ [default: XP_DATA, or else your cache folder]
+    #[arg(long, global = true, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Where each spec's result folder goes [default: results]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Threads to use; results do not depend on it [default: one per core]
+    #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+}
+
+impl Options {
+    pub fn data(&self) -> PathBuf {
+        let named = self.data.clone().or(std::env::var_os("XP_DATA").filter(|path| !path.is_empty()).map(Into::into));
+        named.unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("perifuse"))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Overrides {
+    /// Replaces a parameter wherever it stands; VALUE is TOML, or else plain text
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+impl Overrides {
+    pub fn plan(&self, spec: &Path) -> Result<Plan> {
+        Plan::new(Spec::load(spec, &self.set)?, Catalogue::new())
+    }
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the paper's experiments afresh, fetching MUCT if it is not there
+    Reproduce(reproduce::Args),
+    /// Run specs, computing only what is not stored yet
+    Run(run::Args),
+    /// Run afresh, and exit with 1 if any result differs from the result folder's
+    Verify(verify::Args),
+    /// Download a data set
+    Fetch(fetch::Args),
+    /// Redraw tables and charts from stored results
+    Report(report::Args),
+    /// Show what differs between two result folders; exits with 1 if anything does
+    Compare(compare::Args),
+    /// Join the shares of `run --shard`, and write the results
+    Merge(merge::Args),
+    /// Write a starter spec for a folder of images or a manifest
+    Init(init::Args),
+    /// Draw one image at each stage, all the crops, and the misidentified probes
+    Inspect(inspect::Args),
+    /// Write crops, features or fused vectors for NumPy
+    Export(export::Args),
+    /// Enrol from a spec, and say who is in each image
+    Identify(identify::Args),
+    /// List every parameter, as Markdown
+    Parameters,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Cli {
+    pub fn run(self) -> Result<()> {
+        let options = &self.options;
+        rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).build_global()?;
+        match self.command {
+            Command::Reproduce(args) => args.run(options),
+            Command::Run(args) => args.run(options),
+            Command::Verify(args) => args.run(options),
+            Command::Fetch(args) => args.run(options),
+            Command::Report(args) => args.run(options),
+            Command::Compare(args) => args.run(),
+            Command::Merge(args) => args.run(options),
+            Command::Init(args) => args.run(),
+            Command::Inspect(args) => args.run(options),
+            Command::Export(args) => args.run(options),
+            Command::Identify(args) => args.run(options),
+            Command::Parameters => {
+                say!("{}", parameters::page());
+                Ok(())
+            }
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "xp", &mut script);
+                say!("{}", String::from_utf8(script)?);
+                Ok(())
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::cli::Options;
+use crate::dataset::fetch::{Fetcher, TERMS};
+use crate::dataset::muct;
+use crate::problem::{say, tell, usage};
+
+#[derive(clap::Args)]
+pub struct Mirror {
+    /// A URL that serves MUCT's archives in place of the official one
+    #[arg(long, env = "XP_MIRROR", value_name = "URL", hide_env_values = true)]
+    mirror: Option<String>,
+}
+
+impl Mirror {
+    pub fn fetch(&self, data: &Path, from: Option<&Path>) -> Result<()> {
+        tell(TERMS);
+        if muct::is_present(&data.join("muct")) {
+            Ok(())
+        } else {
+            Fetcher::new(self.mirror.as_deref()).fetch(data, from)
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(value_parser = ["muct"], ignore_case = true)]
+    dataset: String,
+    /// A folder of archives that were downloaded by hand
+    #[arg(long, value_name = "DIR")]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    mirror: Mirror,
+}
+
+impl Args {
+    pub fn run(self, options: &Options) -> Result<()> {
+        if let Some(from) = self.from.as_ref().filter(|from| !from.is_dir()) {
+            return Err(usage!("--from: {} is not a folder", from.display()));
+        }
+        self.mirror.fetch(&options.data(), self.from.as_deref())?;
+        say!("MUCT is in {}", options.data().join("muct").display());
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! From an image file to upright grey pixels.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result, bail};
+use image::metadata::Orientation;
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
+use perifuse::image::{Image, luma};
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
+
+use crate::limits::IMAGE_PIXELS;
+
+pub fn grey(bytes: &[u8]) -> Result<Image> {
+    let format =
+        image::guess_format(bytes).ok().filter(|format| *format == ImageFormat::Jpeg || format.reading_enabled());
+    let (mut image, orientation) = match format.context("not a JPEG, PNG, PGM, BMP, TIFF or GIF image")? {
+        ImageFormat::Jpeg => jpeg(bytes)?,
+        format => other(bytes, format)?,
+    };
+    image.apply_orientation(orientation);
+    let shape = (image.height() as usize, image.width() as usize);
+    // Alpha is dropped, and 16 bits become 8.
+    let pixels = if image.color().has_color() {
+        image.into_rgb8().pixels().map(|pixel| luma(pixel.0)).collect()
+    } else {
+        image.into_luma8().into_raw()
+    };
+    Ok(Image::from_shape_vec(shape, pixels)?)
+}
+
+fn check_size(width: usize, height: usize) -> Result<()> {
+    if !(1..=IMAGE_PIXELS).contains(&width.saturating_mul(height)) {
+        bail!("{width} x {height} pixels are none, or over the limit of {IMAGE_PIXELS}");
+    }
+    Ok(())
+}
+
+const DAMAGED: &str = "the image is truncated or damaged";
+
+fn jpeg(bytes: &[u8]) -> Result<(DynamicImage, Orientation)> {
+    // Strict, or a truncated file would be filled in with grey.
+    let options = DecoderOptions::default().set_strict_mode(true).set_max_width(usize::MAX).set_max_height(usize::MAX);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(bytes), options);
+    decoder.decode_headers().context(DAMAGED)?;
+    let (width, height) = decoder.dimensions().context(DAMAGED)?;
+    check_size(width, height)?;
+    let has_luma = matches!(decoder.input_colorspace(), Some(ColorSpace::YCbCr | ColorSpace::Luma));
+    decoder.set_options(options.jpeg_set_out_colorspace(if has_luma { ColorSpace::Luma } else { ColorSpace::RGB }));
+    let pixels = decoder.decode().context(DAMAGED)?;
+    let image = match has_luma {
+        true => GrayImage::from_raw(width as u32, height as u32, pixels).map(DynamicImage::from),
+        false => RgbImage::from_raw(width as u32, height as u32, pixels).map(DynamicImage::from),
+    };
+    let orientation = decoder.exif().and_then(|exif| Orientation::from_exif_chunk(exif));
+    Ok((image.context(DAMAGED)?, orientation.unwrap_or(Orientation::NoTransforms)))
+}
+
+fn other(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation)> {
+    let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().context(DAMAGED)?;
+    let (width, height) = decoder.dimensions();
+    check_size(width as usize, height as usize)?;
+    let orientation = decoder.orientation().context(DAMAGED)?;
+    Ok((DynamicImage::from_decoder(decoder).context(DAMAGED)?, orientation))
+}

@@ -1,0 +1,39 @@
+//! CSV as spreadsheets save it.
+
+use csv::StringRecord;
+
+/// The rows that are not empty, each with its line number, their cells trimmed.
+pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = (usize, StringRecord)> {
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes());
+    let (mut line, mut counted) = (1, 0);
+    // Text in memory with rows of any length leaves the reader nothing to fail on.
+    reader.into_records().flatten().filter(|row| row.iter().any(|cell| !cell.is_empty())).map(move |row| {
+        // The reader's own position is where the previous row ended, before any blank lines.
+        let from = row.position().map_or(counted, |position| position.byte() as usize);
+        let start = from + text.as_bytes()[from..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        line += text.as_bytes()[counted..start].iter().filter(|&&byte| byte == b'\n').count();
+        counted = start;
+        (line, row)
+    })
+}
+
+/// A finite number. Where commas do not separate cells, one may be the decimal mark.
+pub fn number(cell: &str, separator: u8) -> Result<f64, String> {
+    let parsed =
+        if separator != b',' && cell.contains(',') { cell.replacen(',', ".", 1).parse() } else { cell.parse::<f64>() };
+    match parsed {
+        Ok(number) if number.is_finite() => Ok(number),
+        _ if cell.is_empty() => Err("the cell is empty".into()),
+        _ => Err(format!("`{cell}` is not a finite number")),
+    }
+}
+
+/// A header cell, as columns are named here: `Left Eye X` is `left_eye_x`.
+pub fn column_name(cell: &str) -> String {
+    cell.to_lowercase().split([' ', '-', '_', '\u{a0}']).filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_")
+}

@@ -1,0 +1,54 @@
+//! Reading files within a limit, writing them whole, and hashing.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use tempfile::TempPath;
+
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let unreadable = || format!("cannot read {}", path.display());
+    let metadata = fs::metadata(path).with_context(unreadable)?;
+    if !metadata.is_file() {
+        bail!("{} is not a file", path.display());
+    } else if metadata.len() > limit {
+        bail!("{} is over the limit of {} MiB", path.display(), limit >> 20);
+    }
+    fs::read(path).with_context(unreadable)
+}
+
+pub fn read_text(path: &Path, limit: u64) -> Result<String> {
+    String::from_utf8(read(path, limit)?)
+        .with_context(|| format!("{} is not UTF-8 text; save it as UTF-8", path.display()))
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot create the folder {}", path.display()))
+}
+
+/// A file in `folder` that is removed when dropped, unless it is given its name first.
+pub fn draft(folder: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<TempPath> {
+    let unwritable = || format!("cannot write in {}", folder.display());
+    let file = tempfile::Builder::new().prefix(".draft").make_in(folder, |path| File::create_new(path));
+    let (file, path) = file.with_context(unwritable)?.into_parts();
+    let mut writer = BufWriter::with_capacity(1 << 16, file);
+    fill(&mut writer).and_then(|()| Ok(writer.flush()?)).with_context(unwritable)?;
+    Ok(path)
+}
+
+pub fn publish(draft: TempPath, path: &Path) -> Result<()> {
+    draft.persist(path).map_err(|failure| failure.error).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes a file whole, then renames it.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    publish(draft(path.parent().unwrap_or(Path::new(".")), |file| Ok(file.write_all(bytes)?))?, path)
+}
+
+pub use xxhash_rust::xxh3::xxh3_128 as hash;
+
+/// The first `digits` hexadecimal digits of a hash.
+pub fn digest(bytes: impl AsRef<[u8]>, digits: usize) -> String {
+    format!("{:032x}", hash(bytes.as_ref()))[..digits].to_owned()
+}

@@ -1,0 +1,83 @@
+//! Errors and notices, as the user reads them.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::sync::{LazyLock, Mutex};
+
+use anyhow::{Result, bail};
+
+/// A bad command line or spec, which exits with 2. Every other error exits with 1.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+macro_rules! usage {
+    ($($message:tt)*) => { anyhow::Error::new($crate::problem::Usage(format!($($message)*))) };
+}
+pub(crate) use usage;
+
+/// Writes to stdout. A reader that has gone away, such as `head`, is not an error.
+macro_rules! say {
+    ($($message:tt)*) => {{
+        use std::io::Write;
+        let _ = writeln!(std::io::stdout(), $($message)*);
+    }};
+}
+pub(crate) use say;
+
+/// Writes to stderr.
+pub fn tell(message: impl fmt::Display) {
+    use std::io::Write;
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
+
+/// Tells the user something once, however many runs it holds for.
+pub fn notice(message: String) {
+    static SAID: LazyLock<Mutex<HashSet<String>>> = LazyLock::new(Mutex::default);
+    if SAID.lock().is_ok_and(|mut said| said.insert(message.clone())) {
+        tell(format_args!("notice: {message}"));
+    }
+}
+
+/// The end of a message about an unknown name: the nearest known one, and all of a short list.
+pub fn suggest<S: AsRef<str>>(given: &str, known: impl IntoIterator<Item = S>) -> String {
+    let known: Vec<S> = known.into_iter().collect();
+    let names = || known.iter().map(AsRef::as_ref);
+    let given: String = given.to_lowercase().chars().take(80).collect();
+    let likeness = |name: &str| {
+        let whole_part = name.split('.').any(|part| part == given);
+        strsim::normalized_damerau_levenshtein(&given, &name.to_lowercase()).max(if whole_part { 0.7 } else { 0.0 })
+    };
+    let nearest = names().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|name| likeness(name) >= 0.4);
+    let guess = nearest.map_or(String::new(), |name| format!("; did you mean `{name}`?"));
+    match known.len() {
+        1..=14 => format!("{guess} (known: {})", names().collect::<Vec<_>>().join(", ")),
+        _ => guess,
+    }
+}
+
+/// One message that lists every problem.
+pub fn list(subject: &str, problems: &[String]) -> String {
+    const SHOWN: usize = 100;
+    if let [only] = problems {
+        return only.clone();
+    }
+    let more = problems.len().saturating_sub(SHOWN);
+    let tail = if more > 0 { format!("\n  and {more} more") } else { String::new() };
+    format!("{subject} has {} problems:\n  {}{tail}", problems.len(), problems[..problems.len() - more].join("\n  "))
+}
+
+/// Fails if there is any problem, listing them all.
+pub fn refuse(subject: &str, problems: &[String]) -> Result<()> {
+    if !problems.is_empty() {
+        bail!("{}", list(subject, problems));
+    }
+    Ok(())
+}

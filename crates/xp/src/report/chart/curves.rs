@@ -1,0 +1,184 @@
+//! Charts of one curve per cell: CMC, ROC, DET and score distributions.
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Draft;
+use super::figure::{Axis, Mark, Point, Scale};
+use super::style::Style;
+use crate::report::measures::Measured;
+use crate::report::results::Results;
+use crate::spec::outputs::ChartKind;
+
+/// Points along a curve, however many probes there are.
+const POINTS: usize = 120;
+
+/// Something from each run of each cell, by the cell's panel and series.
+fn gather<T: Send>(
+    draft: &mut Draft,
+    results: &Results,
+    take: impl Fn(&Measured) -> Option<T> + Sync,
+) -> Result<Vec<((usize, usize), Vec<T>)>> {
+    let cells = draft.grid.cells.par_iter().map(|cell| {
+        Ok(cell
+            .load(results)?
+            .and_then(|runs| runs.iter().map(&take).collect::<Option<_>>())
+            .map(|runs| ((cell.at[0], cell.at[1]), runs)))
+    });
+    let found = cells.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
+    if found.len() < draft.grid.cells.len() {
+        draft.figure.notes.push("Runs that failed or have nothing to compare are not shown.".into());
+    }
+    Ok(found)
+}
+
+/// The percentage of each run's sorted values that are at most `x`, averaged over the runs.
+fn reached(runs: &[Vec<f64>], x: f64) -> f64 {
+    runs.iter()
+        .map(|values| 100.0 * values.partition_point(|&value| value <= x * (1.0 + 1e-9)) as f64 / values.len() as f64)
+        .sum::<f64>()
+        / runs.len() as f64
+}
+
+fn sorted(values: impl Iterator<Item = f64>) -> Option<Vec<f64>> {
+    Some(values.sorted_by(f64::total_cmp).collect_vec()).filter(|values| !values.is_empty())
+}
+
+pub(super) fn cmc(draft: &mut Draft, results: &Results) -> Result<()> {
+    let cells = gather(draft, results, |run| sorted(run.mated().map(|probe| probe.rank as f64)))?;
+    let worst = cells.iter().flat_map(|cell| &cell.1).flatten().fold(2.0, |worst: f64, &rank| worst.max(rank));
+    let last = draft.chart.axes[0].limits.map_or(worst.min(20.0), |[_, high]| high.clamp(1.0, 1e9)).ceil() as usize;
+    let ranks = (1..last).step_by(last.div_ceil(POINTS)).chain([last]).map(|rank| rank as f64).collect_vec();
+    let ticks = if last <= 10 {
+        ranks.clone()
+    } else {
+        [1.0].into_iter().chain((5..=last).step_by(5).take(20).map(|rank| rank as f64)).collect()
+    };
+    draft.set_axes(Axis { ticks, ..Axis::linear("Rank") }, Axis::percent("Identification rate (%)"));
+    draft.add_lines(
+        cells
+            .into_iter()
+            .map(|(at, runs)| (at, ranks.iter().map(|&rank| (rank, reached(&runs, rank))).collect()))
+            .collect(),
+        |_, x| x,
+    );
+    Ok(())
+}
+
+/// ROC or DET.
+pub(super) fn trade_off(draft: &mut Draft, results: &Results) -> Result<()> {
+    // For each genuine comparison, the false-match rate in percent at which it is first accepted.
+    let placements = |run: &Measured| {
+        let impostors = run.record.impostors.as_ref()?.count as f64;
+        Some((100.0 / impostors, sorted(run.mated().map(|probe| 100.0 * probe.placement as f64 / impostors))?))
+    };
+    let cells = gather(draft, results, placements)?;
+    let runs = || cells.iter().flat_map(|cell| &cell.1);
+    let finest = runs().map(|run| run.0).fold(1.0, f64::min).max(1e-3);
+    let is_det = draft.chart.kind == ChartKind::Det;
+    let across = Axis {
+        scale: if is_det { Scale::Probit } else { Scale::Log },
+        limits: Some([finest, if is_det { 50.0 } else { 100.0 }]),
+        ..Axis::percent("False match rate (%)")
+    };
+    let one_probe = runs().map(|run| 100.0 / run.1.len() as f64).fold(2.0, f64::min);
+    let missed = runs().map(|run| 100.0 - reached(std::slice::from_ref(&run.1), finest)).fold(20.0, f64::max);
+    let down = match is_det {
+        true => Axis {
+            scale: Scale::Probit,
+            limits: Some([one_probe / 2.0, (missed + 3.0).min(99.5)]),
+            ..Axis::percent("False non-match rate (%)")
+        },
+        false => Axis::percent("True match rate (%)"),
+    };
+    draft.set_axes(across, down);
+
+    let [low, high] = draft.figure.x.limits.unwrap_or([finest, 100.0]);
+    let names = draft.names(1, true);
+    let mut lines = Vec::new();
+    for (at, runs) in cells {
+        // A run says nothing about rates under one false match.
+        let (start, runs) =
+            (runs.iter().map(|run| run.0).fold(low, f64::max), runs.into_iter().map(|run| run.1).collect_vec());
+        let rates = (0..=POINTS).map(|step| start * (high / start).powf(step as f64 / POINTS as f64));
+        lines.push((
+            at,
+            rates
+                .map(|rate| (rate, if is_det { (100.0 - reached(&runs, rate)).max(0.0) } else { reached(&runs, rate) }))
+                .collect_vec(),
+        ));
+        if is_det && reached(&runs, start) >= 100.0 {
+            let name =
+                [&draft.figure.panels[at.0].title, &names[at.1]].into_iter().filter(|name| !name.is_empty()).join(", ");
+            draft.figure.notes.push(format!(
+                "{} has no false non-match in this range, and so no curve.",
+                if name.is_empty() { "The run" } else { &name }
+            ));
+        }
+    }
+    draft.add_lines(lines, |_, x| x);
+    Ok(())
+}
+
+/// A histogram's span, and the share of its values in each bin.
+type Histogram = ([f64; 2], Vec<f64>);
+
+/// The outline of the mean of some histograms, on equal bins across all their spans.
+fn outline(histograms: &[&Histogram]) -> Vec<Point> {
+    let (low, high) = histograms.iter().flat_map(|histogram| histogram.0).minmax().into_option().unwrap_or_default();
+    let bins = histograms[0].1.len();
+    let below = |x: f64, ([from, to], shares): &Histogram| {
+        let place = if to > from { (x - from) / (to - from) * bins as f64 } else { f64::from(x > *from) };
+        shares.iter().enumerate().map(|(bin, share)| share * (place - bin as f64).clamp(0.0, 1.0)).sum::<f64>()
+    };
+    let edges = (0..=bins).map(|edge| low + (high - low).max(1e-6) * edge as f64 / bins as f64);
+    let steps = edges.tuple_windows().flat_map(|(left, right)| {
+        let share = 100.0
+            * histograms.iter().map(|histogram| below(right, histogram) - below(left, histogram)).sum::<f64>()
+            / histograms.len() as f64;
+        [(left, share), (right, share)]
+    });
+    [(low, 0.0)].into_iter().chain(steps).chain([(high, 0.0)]).collect()
+}
+
+pub(super) fn distributions(draft: &mut Draft, results: &Results) -> Result<()> {
+    let histograms = |run: &Measured| -> Option<[Histogram; 2]> {
+        let impostors = run.record.impostors.as_ref()?;
+        let mut genuine = vec![0; impostors.histogram.len()];
+        run.mated().for_each(|probe| genuine[impostors.bin(probe.own_distance)] += 1);
+        let shares =
+            |counts: &[u64]| counts.iter().map(|&count| count as f64 / counts.iter().sum::<u64>() as f64).collect();
+        Some([&genuine, &impostors.histogram].map(|counts| (impostors.span.map(f64::from), shares(counts))))
+    };
+    let names = draft.names(1, true);
+    let style = |series: usize, side: usize| match names.len() {
+        1 => Style { marker: None, ..Style::series(side) },
+        _ => Style { dash: Style::series(side).dash, ..Style::series(series) },
+    };
+    for ((panel, series), runs) in gather(draft, results, histograms)? {
+        let line =
+            |side: usize| Mark::Line(outline(&runs.iter().map(|run| &run[side]).collect_vec()), style(series, side));
+        draft.figure.panels[panel].marks.extend([0, 1].map(line));
+    }
+    // Distances from different methods have different units.
+    draft.set_axes(
+        Axis { shared: false, ..Axis::linear("Distance") },
+        Axis { shared: false, ..Axis::percent("Share of comparisons (%)") },
+    );
+    let side = |(side, name): (usize, &str)| {
+        (
+            name.to_owned(),
+            if names.len() == 1 {
+                style(0, side)
+            } else {
+                Style { colour: super::style::GREY, marker: None, ..style(0, side) }
+            },
+        )
+    };
+    draft.figure.legend.extend(["genuine", "impostor"].into_iter().enumerate().map(side));
+    draft.figure.legend.extend(
+        names.iter().enumerate().filter(|_| names.len() > 1).map(|(series, name)| (name.clone(), style(series, 0))),
+    );
+    Ok(())
+}

@@ -1,0 +1,234 @@
+//! Tables, charts and verdicts, from stored results.
+
+pub mod chart;
+mod claims;
+pub mod compare;
+mod defaults;
+mod frame;
+mod grid;
+pub mod measures;
+pub mod provenance;
+mod published;
+pub mod results;
+mod runs;
+pub mod sheet;
+pub mod stages;
+mod study;
+mod table;
+pub mod text;
+pub mod timings;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::problem::notice;
+use crate::spec::node::{Origin, keep};
+use crate::spec::outputs::{Chart, ChartKind, Claim, Table};
+use crate::spec::plan::Plan;
+use crate::spec::select::Facet;
+use crate::sweep::ledger::Ledger;
+use chart::figure::Figure;
+use results::Results;
+use sheet::Sheet;
+use text::markdown;
+
+/// Rows of a table that the terminal and the README show.
+pub const SHOWN_ROWS: usize = 60;
+
+/// What a plan's report will hold, checked before any work.
+pub struct Report<'a> {
+    plan: &'a Plan,
+    tables: Vec<Table>,
+    charts: Vec<Chart>,
+    claims: Vec<&'a Claim>,
+}
+
+/// What was written.
+pub struct Written {
+    pub sheets: Vec<Sheet>,
+    /// Each chart's name and title.
+    charts: Vec<(String, String)>,
+    /// A message for each run that failed.
+    pub failures: Vec<String>,
+    /// For the terminal alone, since it differs from run to run.
+    pub timings: Option<Sheet>,
+}
+
+/// Whether something that a spec declares can be made. `--set` may rightly have emptied or blurred
+/// it, and trying a value should not need the spec edited, so then it is only left out.
+pub fn usable<T>(plan: &Plan, check: Result<T>) -> Result<Option<T>> {
+    match check {
+        Err(error) if !plan.spec.overrides.is_empty() => {
+            notice(format!("left out under --set: {error}"));
+            Ok(None)
+        }
+        check => check.map(Some),
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn new(plan: &'a Plan) -> Result<Self> {
+        let spec = &plan.spec;
+        let mut report = Self { plan, tables: Vec::new(), charts: Vec::new(), claims: Vec::new() };
+        // In a study, each reading stands alone, and the first is checked for all.
+        let members = study::readings(plan)[0];
+        for claim in &spec.claims {
+            report.claims.extend(usable(plan, claims::pairs(plan, members, claim))?.map(|_| claim));
+        }
+        if spec.overrides.is_empty() {
+            spec.published.iter().try_for_each(|entry| published::runs_of(plan, members, entry).map(drop))?;
+        }
+        for table in &spec.tables {
+            report.tables.extend(usable(plan, table::layout(plan, None, table))?.map(|_| table.clone()));
+        }
+        for chart in &spec.charts {
+            let check = match chart.kind {
+                ChartKind::Claims if report.claims.is_empty() || spec.is_study() => {
+                    Err(chart.output.at.error("a chart of claims needs a [[claim]], and no [readings]"))
+                }
+                ChartKind::Claims => Ok(()),
+                _ => chart::layout(plan, None, chart).map(drop),
+            };
+            report.charts.extend(usable(plan, check)?.map(|()| chart.clone()));
+        }
+        if report.tables.is_empty() && report.charts.is_empty() && !spec.is_study() {
+            let at = Origin { file: keep(spec.path.to_string_lossy()), line: 1 };
+            // Not every sweep has a readable layout, and `runs.csv` has it all anyway.
+            report
+                .tables
+                .extend(Some(defaults::table(plan, at)).filter(|table| table::layout(plan, None, table).is_ok()));
+            report
+                .charts
+                .extend(Some(defaults::chart(plan, at)).filter(|chart| chart::layout(plan, None, chart).is_ok()));
+        }
+
+        let mut names = report.fixed_files();
+        for (output, endings) in report
+            .tables
+            .iter()
+            .map(|table| (&table.output, sheet::ENDINGS))
+            .chain(report.charts.iter().map(|chart| (&chart.output, chart::ENDINGS)))
+        {
+            for name in endings.map(|ending| format!("{}.{ending}", output.name)) {
+                if names.iter().any(|taken| taken.to_lowercase() == name.to_lowercase()) {
+                    return Err(output
+                        .at
+                        .error(format_args!("the `name` \"{}\" is taken: another output writes {name}", output.name)));
+                }
+                names.push(name);
+            }
+        }
+        Ok(report)
+    }
+
+    fn fixed_files(&self) -> Vec<String> {
+        let mut names =
+            ["runs.csv", "predictions.csv", "timings.csv", "provenance.json", "README.md"].map(String::from).to_vec();
+        let files = |stems: &[&str], endings: &[&str]| {
+            stems.iter().cartesian_product(endings).map(|(stem, ending)| format!("{stem}.{ending}")).collect_vec()
+        };
+        if self.plan.spec.is_study() {
+            names.extend(files(&[study::CLAIMS, study::CHOICES, study::PUBLISHED], &sheet::ENDINGS));
+            names.extend(files(&[study::CLAIMS, study::PUBLISHED], &chart::ENDINGS));
+        } else if !self.claims.is_empty() {
+            names.extend(files(&["claims"], &sheet::ENDINGS).into_iter().chain(["comparisons.csv".into()]));
+        }
+        names
+    }
+
+    /// Refuses now any file that would be in the way once the work is done.
+    pub fn reserve(&self, ledger: &Ledger) -> Result<()> {
+        let tables =
+            self.tables.iter().flat_map(|table| sheet::ENDINGS.map(|ending| format!("{}.{ending}", table.output.name)));
+        let charts =
+            self.charts.iter().flat_map(|chart| chart::ENDINGS.map(|ending| format!("{}.{ending}", chart.output.name)));
+        self.fixed_files().into_iter().chain(tables).chain(charts).try_for_each(|name| ledger.reserve(&name))
+    }
+
+    /// The metadata columns that results are broken down by.
+    pub fn probe_columns(&self) -> Vec<&'static str> {
+        let facets = self
+            .tables
+            .iter()
+            .flat_map(|table| table.rows.iter().chain(&table.columns))
+            .chain(self.charts.iter().flat_map(|chart| chart.facets().into_iter().flatten()));
+        facets.filter_map(|facet| if let Facet::Probe(column) = facet { Some(*column) } else { None }).collect()
+    }
+
+    pub fn write(&self, results: &Results, ledger: &Ledger) -> Result<Written> {
+        let mut failures = Vec::new();
+        let (listed, summarised) = rayon::join(
+            || {
+                ledger.stream("runs.csv", |file| runs::write_runs(results, file).map(|failed| failures = failed))?;
+                ledger.stream("predictions.csv", |file| runs::write_predictions(results, file))
+            },
+            || self.summarise(results, ledger),
+        );
+        listed?;
+        Ok(Written { failures, ..summarised? })
+    }
+
+    fn summarise(&self, results: &Results, ledger: &Ledger) -> Result<Written> {
+        let plan = self.plan;
+        let (mut sheets, mut figures, mut judged) = (Vec::new(), Vec::new(), Vec::new());
+        if plan.spec.is_study() {
+            (sheets, figures) = study::build(results)?;
+        } else if !self.claims.is_empty() {
+            for &claim in &self.claims {
+                judged.push((
+                    claim,
+                    claims::judge(results, claim, claims::pairs(plan, &plan.members, claim)?, claim.measure)?,
+                ));
+            }
+            let (sheet, comparisons) = claims::sheets(plan, &judged);
+            comparisons.save(ledger, "comparisons", plan.is_synthetic())?;
+            sheets.push(sheet);
+        }
+        let draw = |figure: Figure| {
+            let figure = Figure { synthetic: plan.is_synthetic(), ..figure };
+            chart::save(&figure, ledger).map(|()| (figure.name, figure.title))
+        };
+        let declared = self.charts.par_iter().map(|chart| chart::build(results, chart, &judged));
+        let charts =
+            figures.into_par_iter().map(Ok).chain(declared).map(|figure| draw(figure?)).collect::<Result<_>>()?;
+        for table in &self.tables {
+            sheets.push(table::build(results, table)?);
+        }
+        sheets.iter().try_for_each(|sheet| sheet.save(ledger))?;
+        Ok(Written { sheets, charts, failures: Vec::new(), timings: None })
+    }
+}
+
+impl Written {
+    /// One page with everything. `prefix` leads from the page to the result folder.
+    pub fn readme(&self, plan: &Plan, prefix: &str) -> String {
+        let mut page = format!("# {}\n", markdown(plan.spec.title));
+        let mut paragraph = |text: String| page += &format!("\n{}\n", text.trim_end());
+        if plan.is_synthetic() {
+            paragraph(format!("**{}.**", sheet::SYNTHETIC));
+        }
+        plan.spec.description.into_iter().for_each(|description| paragraph(markdown(description)));
+        if !plan.spec.overrides.is_empty() {
+            paragraph(format!("Run with {}.", markdown(&plan.spec.overrides.join(", "))));
+        }
+        if !self.failures.is_empty() {
+            paragraph(format!(
+                "**{} of the runs failed.** The `error` column of runs.csv says why.",
+                self.failures.len()
+            ));
+        }
+        for sheet in &self.sheets {
+            paragraph(format!("## {}\n\n{}", markdown(&sheet.heading()), sheet.markdown(SHOWN_ROWS)));
+        }
+        for (name, title) in &self.charts {
+            paragraph(format!("![{}]({prefix}{}.svg)", markdown(title), name.replace(' ', "%20")));
+        }
+        paragraph(format!(
+            "Written by xp from {} ({} runs).",
+            markdown(&format!("{}.toml", plan.spec.stem())),
+            plan.runs.len()
+        ));
+        page
+    }
+}

@@ -1,0 +1,127 @@
+//! `runs.csv` and `predictions.csv`, written a batch of runs at a time.
+
+use std::fmt::Write as _;
+use std::io::Write;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::frame::write_csv;
+use super::measures::{Measured, in_percent};
+use super::results::Results;
+use super::text::{csv_cell, plain};
+use crate::spec::measure::Measure;
+
+const WITH_INTERVALS: [Measure; 2] = [Measure::Rank(1), Measure::Eer];
+const PREDICTION_COLUMNS: [&str; 10] =
+    ["run", "probe", "subject", "predicted", "match", "distance", "rank", "correct", "under_theta", "ties_won"];
+
+/// Writes `runs.csv`, and gives a message for each run that failed.
+pub fn write_runs(results: &Results, file: &mut dyn Write) -> Result<Vec<String>> {
+    const BATCH: usize = 1024;
+    let plan = results.plan;
+    let labels = plan.members.iter().filter_map(|member| Some((member.run, member.label?))).into_group_map();
+    let bounds = WITH_INTERVALS.iter().flat_map(|measure| ["low", "high"].map(|bound| format!("{measure}_{bound}")));
+    let header = (["run", "label"].map(String::from).into_iter().chain(plan.keys.iter().map(ToString::to_string)))
+        .chain(Measure::COLUMNS.map(|measure| measure.to_string()))
+        .chain(bounds)
+        .chain(["error".into()])
+        .collect_vec();
+    let row = |&index: &usize| -> Result<Vec<String>> {
+        let (run, outcome) = (&plan.runs[index], results.outcome(index)?);
+        let measured = outcome.as_ref().ok();
+        let intervals = WITH_INTERVALS.map(|measure| Some(in_percent(measured?.estimate(measure)?.interval())));
+        let numbers = Measure::COLUMNS
+            .iter()
+            .map(|&measure| measured?.value(measure))
+            .chain(intervals.iter().flat_map(|interval| [interval.map(|i| i.low), interval.map(|i| i.high)]));
+        let mut row = vec![run.id.clone(), labels.get(&index).into_iter().flatten().unique().join("; ")];
+        row.extend(plan.keys.iter().map(|&key| run.value(key).unwrap_or("").into()));
+        row.extend(numbers.map(|number| number.map(plain).unwrap_or_default()));
+        row.push(outcome.err().unwrap_or_default());
+        Ok(row)
+    };
+    let mut failures = Vec::new();
+    for batch in Vec::from_iter(0..plan.runs.len()).chunks(BATCH) {
+        let rows = batch.par_iter().map(row).collect::<Result<Vec<_>>>()?;
+        let errors = batch
+            .iter()
+            .zip(&rows)
+            .filter_map(|(&run, row)| Some((&plan.runs[run], row.last().filter(|error| !error.is_empty())?)));
+        failures.extend(errors.map(|(run, error)| run.failure(error)));
+        write_csv(
+            header.iter().enumerate().map(|(index, name)| (name.clone(), rows.iter().map(|row| &row[index]).collect())),
+            batch[0] == 0,
+            file,
+        )?;
+    }
+    Ok(failures)
+}
+
+/// Six significant digits, which is all that single precision holds.
+fn distance(value: f32) -> String {
+    format!("{value:.*}", (5 - value.max(1e-9).log10().floor() as i32).max(0) as usize)
+}
+
+fn predictions(id: &str, Measured { record, listing, .. }: &Measured, columns: &[String]) -> String {
+    let mut text = String::with_capacity(100 * record.probes.len());
+    for probe in &record.probes {
+        text += id;
+        let names = [
+            listing.name(probe.sample),
+            listing.subject(probe.sample),
+            listing.subject(probe.matched),
+            listing.name(probe.matched),
+        ];
+        names.into_iter().for_each(|name| text.extend([",", &csv_cell(name)]));
+        let _ = write!(text, ",{},", distance(probe.distance));
+        let _ = if probe.rank > 0 {
+            write!(text, "{},{},", probe.rank, u8::from(probe.rank == 1))
+        } else {
+            write!(text, ",,")
+        };
+        let _ = write!(
+            text,
+            "{},{}",
+            record.theta.map_or("", |theta| if probe.distance < theta { "1" } else { "0" }),
+            probe.ties_won
+        );
+        columns
+            .iter()
+            .for_each(|column| text.extend([",", &csv_cell(listing.metadata(probe.sample, column).unwrap_or(""))]));
+        text.push('\n');
+    }
+    text
+}
+
+pub fn write_predictions(results: &Results, file: &mut dyn Write) -> Result<()> {
+    let runs = &results.plan.runs;
+    let mut columns = Vec::new();
+    for source in (0..runs.len()).into_group_map_by(|&run| runs[run].selection.source.name()).into_values().sorted() {
+        let finished =
+            source.into_iter().find_map(|run| results.outcome(run).map(Result::ok).transpose()).transpose()?;
+        columns.extend(finished.iter().flat_map(|measured| measured.listing.columns.clone()));
+    }
+    let columns = columns.into_iter().unique().collect_vec();
+    let heading = |column: &String| {
+        if PREDICTION_COLUMNS.contains(&column.as_str()) {
+            format!(",probe.{column}")
+        } else {
+            format!(",{}", csv_cell(column))
+        }
+    };
+    writeln!(file, "{}{}", PREDICTION_COLUMNS.join(","), columns.iter().map(heading).join(""))?;
+    let rows = |&run: &usize| {
+        Ok(results.outcome(run)?.map_or(String::new(), |measured| predictions(&runs[run].id, &measured, &columns)))
+    };
+    for batch in Vec::from_iter(0..runs.len()).chunks(16 * rayon::current_num_threads()) {
+        batch
+            .par_iter()
+            .map(rows)
+            .collect::<Result<Vec<_>>>()?
+            .iter()
+            .try_for_each(|rows| file.write_all(rows.as_bytes()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,129 @@
+//! Which folder a spec's results go to, and who may write there.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::ledger::{Ledger, heading_for, heading_in};
+use super::store::{self, Store};
+use crate::files;
+use crate::problem::{notice, tell};
+use crate::spec::Spec;
+
+const DEFAULT_OUT: &str = "results";
+/// Stands for the paper's spec, whether it is built in or read from a file.
+const PAPER: &str = "built-in";
+
+pub struct ResultFolder {
+    pub path: PathBuf,
+    pub store: Store,
+    title: String,
+    _lock: File,
+}
+
+fn owner_file(folder: &Path) -> PathBuf {
+    folder.join(store::FOLDER).join("owner")
+}
+
+/// The spec's path as seen from the folder, which stays true when both are moved.
+fn owner(spec: &Spec, folder: &Path) -> Option<String> {
+    if spec.is_paper() {
+        return Some(PAPER.into());
+    }
+    Some(
+        pathdiff::diff_paths(spec.path.canonicalize().ok()?, folder.canonicalize().ok()?)?
+            .to_string_lossy()
+            .into_owned(),
+    )
+}
+
+fn belongs_to(spec: &Spec, folder: &Path) -> bool {
+    match fs::read_to_string(owner_file(folder)) {
+        Ok(recorded) => Some(recorded) == owner(spec, folder),
+        // A fresh clone has results but no store; the title is then all there is to go by.
+        Err(_) => heading_in(folder).is_none_or(|heading| heading == heading_for(spec.title)),
+    }
+}
+
+/// The spec whose results a folder holds.
+pub fn spec_of(folder: &Path, overrides: &[String]) -> Result<Spec> {
+    let recorded = fs::read_to_string(owner_file(folder))
+        .with_context(|| format!("{} holds no stored results", folder.display()))?;
+    if recorded == PAPER { Spec::paper(overrides) } else { Spec::load(&folder.join(recorded), overrides) }
+}
+
+/// `<out>/<stem>`, unless that would cost someone a result.
+pub fn locate(spec: &Spec, out: Option<&Path>) -> PathBuf {
+    let mut name = spec.stem();
+    if out.is_none() && !spec.overrides.is_empty() {
+        let readable =
+            spec.overrides.join("+").replace(|c: char| !c.is_ascii_alphanumeric() && !"+=.-".contains(c), "_");
+        name =
+            format!("{name}+{}+{}", &readable[..readable.len().min(40)], files::digest(spec.overrides.join("\n"), 6));
+    }
+    let out = out.unwrap_or(Path::new(DEFAULT_OUT));
+    let usual = out.join(&name);
+    if belongs_to(spec, &usual) {
+        return usual;
+    }
+    let own = out.join(format!("{name}+{}", files::digest(owner(spec, out).unwrap_or_default(), 6)));
+    notice(format!("{} holds the results of another spec, so this one's are in {}", usual.display(), own.display()));
+    own
+}
+
+impl ResultFolder {
+    /// Takes the spec's folder alone, or with `shared`, together with other shards.
+    pub fn open(spec: &Spec, out: Option<&Path>, shared: bool) -> Result<Self> {
+        loop {
+            let folder = Self::at(locate(spec, out), spec, shared)?;
+            // Another spec may have claimed it while this one waited.
+            if belongs_to(spec, &folder.path) {
+                if !owner_file(&folder.path).exists() {
+                    files::write(&owner_file(&folder.path), owner(spec, &folder.path).unwrap_or_default().as_bytes())?;
+                    files::write(&folder.path.join(store::FOLDER).join(".gitignore"), b"*\n")?;
+                }
+                return Ok(folder);
+            } else if locate(spec, out) == folder.path {
+                anyhow::bail!(
+                    "{} holds the results of another spec; choose another folder with --out",
+                    folder.path.display()
+                );
+            }
+        }
+    }
+
+    pub fn at(path: PathBuf, spec: &Spec, shared: bool) -> Result<Self> {
+        files::create_folder(&path.join(store::FOLDER))?;
+        let lock_path = path.join(store::FOLDER).join("lock");
+        let unwritable = || format!("cannot lock {}", lock_path.display());
+        let lock = File::options().read(true).append(true).create(true).open(&lock_path).with_context(unwritable)?;
+        let attempt = if shared { lock.try_lock_shared() } else { lock.try_lock() };
+        match attempt {
+            Err(TryLockError::WouldBlock) => {
+                tell(format_args!("waiting for another xp to finish in {}", path.display()));
+                if shared { lock.lock_shared() } else { lock.lock() }.with_context(unwritable)?;
+            }
+            other => other.with_context(unwritable)?,
+        }
+        let store = Store::current(&path)?;
+        if !shared {
+            // What a killed process left half written.
+            let _ = fs::remove_dir_all(store.drafts());
+        }
+        store.create()?;
+        Ok(Self { path, store, title: spec.title.into(), _lock: lock })
+    }
+
+    /// For writing in this folder, or in one beside or below it.
+    pub fn ledger(&self, folder: &Path) -> Ledger {
+        Ledger::open(folder, &self.store.drafts(), &self.title)
+    }
+
+    /// For writing in a folder below this one that Git is told to ignore, since it may show faces.
+    pub fn private(&self, name: &str) -> Result<(PathBuf, Ledger)> {
+        let (path, ledger) = (self.path.join(name), self.ledger(&self.path.join(name)));
+        ledger.put(".gitignore", "*\n")?;
+        Ok((path, ledger))
+    }
+}

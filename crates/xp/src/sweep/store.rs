@@ -1,0 +1,149 @@
+//! A result folder's `.store/`: finished runs, by the program's build and each run's key.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+
+use super::record::{Listing, Record};
+use crate::files;
+use crate::spec::plan::Catalogue;
+
+pub const FOLDER: &str = ".store";
+/// The version of the index, the records and the listings.
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Entry {
+    Finished(Record),
+    Failed(String),
+}
+
+/// Which entries the folder's results were last written from. With it they can be redrawn by any
+/// later build, and without the data.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Index {
+    format: u32,
+    build: String,
+    pub overrides: Vec<String>,
+    pub catalogue: Catalogue,
+    /// Each run's id and key.
+    pub runs: BTreeMap<String, String>,
+}
+
+/// A hash of this very program, so that no edit to it can be answered with old numbers.
+pub fn build() -> Result<&'static str> {
+    static BUILD: OnceLock<std::io::Result<String>> = OnceLock::new();
+    let hash = || {
+        // On Linux this is the running file, even after a rebuild has replaced it.
+        let mut program = File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?))?;
+        let (mut hasher, mut buffer) = (xxhash_rust::xxh3::Xxh3::new(), vec![0; 1 << 17]);
+        while let read @ 1.. = program.read(&mut buffer)? {
+            hasher.update(&buffer[..read]);
+        }
+        Ok(format!("{:016x}", hasher.digest()))
+    };
+    BUILD.get_or_init(hash).as_deref().map_err(|error| anyhow::anyhow!("cannot read this program's own file: {error}"))
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_slice(&files::read(path, u64::MAX)?).with_context(|| format!("{} is damaged", path.display()))
+}
+
+pub struct Store {
+    root: PathBuf,
+    build: String,
+}
+
+impl Store {
+    /// The entries of this build, in a result folder that need not exist yet.
+    pub fn current(folder: &Path) -> Result<Self> {
+        Ok(Self { root: folder.join(FOLDER), build: build()?.into() })
+    }
+
+    /// The entries that the folder's results were last written from.
+    pub fn last_written(folder: &Path) -> Result<(Self, Index)> {
+        let root = folder.join(FOLDER);
+        let path = root.join("index.json");
+        if !path.exists() {
+            bail!("{} holds no stored results; run the spec first", folder.display());
+        }
+        let index: serde_json::Value = read_json(&path)?;
+        if index["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
+            bail!("{} was written by a later version of xp", folder.display());
+        }
+        let index: Index = serde_json::from_value(index).with_context(|| format!("{} is damaged", path.display()))?;
+        Ok((Self { root, build: index.build.clone() }, index))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.root.join("runs").join(&self.build).join(format!("{name}.json"))
+    }
+
+    pub fn shards(&self) -> PathBuf {
+        self.root.join("shards")
+    }
+
+    /// Where files are written before they get their names.
+    pub fn drafts(&self) -> PathBuf {
+        self.root.join("drafts")
+    }
+
+    pub fn create(&self) -> Result<()> {
+        [self.root.join("runs").join(&self.build), self.drafts()]
+            .iter()
+            .try_for_each(|folder| files::create_folder(folder))
+    }
+
+    pub fn write_json(&self, path: &Path, value: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_vec(value)?;
+        files::publish(files::draft(&self.drafts(), |file| Ok(file.write_all(&json)?))?, path)
+    }
+
+    pub fn put(&self, key: &str, entry: &Entry) -> Result<()> {
+        self.write_json(&self.path(key), entry)
+    }
+
+    pub fn get(&self, key: &str) -> Result<Entry> {
+        read_json(&self.path(key))
+    }
+
+    /// A run that failed, or whose file a crash left damaged, is done again.
+    pub fn has_finished(&self, key: &str) -> bool {
+        matches!(self.get(key), Ok(Entry::Finished(_)))
+    }
+
+    pub fn put_listing(&self, fingerprint: &str, listing: &Listing) -> Result<()> {
+        self.write_json(&self.path(&format!("samples-{fingerprint}")), listing)
+    }
+
+    pub fn listing(&self, fingerprint: &str) -> Result<Listing> {
+        read_json(&self.path(&format!("samples-{fingerprint}")))
+    }
+
+    /// Records what the results were written from, then drops other builds' entries, which can
+    /// never be used again. The caller holds the folder alone.
+    pub fn seal(&self, overrides: &[String], catalogue: &Catalogue, runs: BTreeMap<String, String>) -> Result<()> {
+        let index = Index {
+            format: FORMAT,
+            build: self.build.clone(),
+            overrides: overrides.to_vec(),
+            catalogue: catalogue.clone(),
+            runs,
+        };
+        self.write_json(&self.root.join("index.json"), &index)?;
+        for other in fs::read_dir(self.root.join("runs"))?.flatten().filter(|entry| entry.file_name() != *self.build) {
+            let _ = fs::remove_dir_all(other.path());
+        }
+        Ok(())
+    }
+
+    pub fn is_build(&self, other: &Self) -> bool {
+        self.build == other.build
+    }
+}
