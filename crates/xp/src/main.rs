@@ -15,6 +15,10 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+/// The system's allocator gives large blocks back at once, and faulting them in again costs a tenth of a sweep.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
     problem::tell(format_args!("error: {error:#}"));

@@ -9,10 +9,12 @@ use multiversion::multiversion;
 use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
+use super::UNTOUCHED;
+
 /// Rows in a panel.
 const PANEL: usize = 128;
 /// Columns come in segments of at most this many, so that a panel stays in the cache.
-const SEGMENT: usize = 1024;
+const SEGMENT: usize = 512;
 
 /// A count and its column within a segment.
 #[derive(Debug, Clone, Copy)]
@@ -28,9 +30,22 @@ impl Entry {
     }
 }
 
+/// One row's part of a segment.
+struct Segment<'a> {
+    entries: &'a [u32],
+    squares: f64,
+}
+
+impl Segment<'_> {
+    fn iter(&self) -> impl Iterator<Item = Entry> {
+        self.entries.iter().map(|&entry| Entry(entry))
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Row {
-    entries: Vec<Entry>,
+    /// Each is an [`Entry`].
+    entries: Vec<u32>,
     /// Each segment's entries, and the sum of their squares.
     segments: Vec<(Range<usize>, f64)>,
 }
@@ -40,14 +55,14 @@ impl Row {
         Self { entries: Vec::with_capacity(entries), segments: Vec::new() }
     }
 
-    /// Adds (column within the open segment, count) pairs.
-    pub fn extend(&mut self, counts: impl Iterator<Item = (usize, u32)>) {
-        self.entries.extend(counts.map(|(column, count)| Entry(count * SEGMENT as u32 + column as u32)));
+    /// Adds a block's counts from column `first` of the open segment on, and leaves zeros.
+    pub fn take(&mut self, tally: &mut [u32; 256], first: usize) {
+        super::compact::take_nonzero(tally, SEGMENT.ilog2(), first as u32, &mut self.entries);
     }
 
     pub fn end_segment(&mut self) {
         let start = self.segments.last().map_or(0, |(range, _)| range.end);
-        let squares: u64 = self.entries[start..].iter().map(|entry| u64::from(entry.count()).pow(2)).sum();
+        let squares: u64 = self.entries[start..].iter().map(|&entry| u64::from(Entry(entry).count()).pow(2)).sum();
         self.segments.push((start..self.entries.len(), squares as f64));
     }
 
@@ -56,8 +71,9 @@ impl Row {
         self
     }
 
-    fn segment(&self, index: usize) -> &[Entry] {
-        &self.entries[self.segments[index].0.clone()]
+    fn segment(&self, index: usize) -> Segment<'_> {
+        let (range, squares) = self.segments[index].clone();
+        Segment { entries: &self.entries[range], squares }
     }
 
     pub fn squared_norm(&self) -> f64 {
@@ -65,7 +81,7 @@ impl Row {
     }
 
     pub fn total(&self) -> f64 {
-        self.entries.iter().map(|entry| f64::from(entry.count())).sum()
+        self.entries.iter().map(|&entry| f64::from(Entry(entry).count())).sum()
     }
 }
 
@@ -94,7 +110,7 @@ impl Counts {
         let mut dense = Array2::zeros((rows.len(), self.width));
         dense.axis_iter_mut(Axis(0)).into_par_iter().zip(self.pick(rows)).for_each(|(mut out, row)| {
             for segment in 0..row.segments.len() {
-                for entry in row.segment(segment) {
+                for entry in row.segment(segment).iter() {
                     out[segment * self.segment_width + entry.column()] = map(entry.count() as f32);
                 }
             }
@@ -137,67 +153,94 @@ struct Lanes<T>([T; PANEL]);
 
 impl<T: Copy + Default> Panel<T> {
     #[inline(always)]
-    fn write(&mut self, rows: &[&Row], segment: usize, value: impl Fn(u32) -> T) {
+    fn write(&mut self, rows: &[Segment], value: impl Fn(u32) -> T) {
+        self.0.clear();
         self.0.resize(SEGMENT, Lanes([T::default(); PANEL]));
         let columns = &mut self.0[..SEGMENT];
         for (lane, row) in rows.iter().enumerate().take(PANEL) {
-            for entry in row.segment(segment) {
+            prefetch(rows.get(lane + 4).unwrap_or(row).entries);
+            for entry in row.iter() {
                 columns[entry.column()].0[lane] = value(entry.count());
             }
         }
     }
+}
 
+impl Panel<f64> {
     #[inline(always)]
-    fn fold(&self, entries: &[Entry], step: impl Fn(T, u32, T) -> T) -> [T; PANEL] {
-        let columns = &self.0[..SEGMENT];
-        let mut sums = [T::default(); PANEL];
-        for entry in entries {
-            for (sum, &other) in sums.iter_mut().zip(&columns[entry.column()].0) {
-                *sum = step(*sum, entry.count(), other);
+    fn fold(&self, segment: &Segment, term: impl Fn(f64, f64) -> f64, sums: &mut [f64; PANEL]) {
+        for entry in segment.iter() {
+            for (sum, &other) in sums.iter_mut().zip(&self.0[entry.column()].0) {
+                *sum += term(entry.count().into(), other);
             }
         }
-        sums
     }
+}
+
+/// A function of its own, in runs short enough to unroll, or the sums do not stay in registers.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
+#[inline(never)]
+fn narrow_products(columns: &[Lanes<u16>], segment: &Segment, out: &mut [[u16; PANEL / 4]; 4]) {
+    let (columns, mut sums) = (&columns[..SEGMENT], [[0u16; PANEL / 4]; 4]);
+    for entry in segment.iter() {
+        let (count, column) = (entry.count() as u16, &columns[entry.column()].0);
+        macro_rules! add {
+            ($($run:literal)*) => {$(
+                for lane in 0..PANEL / 4 {
+                    sums[$run][lane] = sums[$run][lane].wrapping_add(count.wrapping_mul(column[$run * PANEL / 4 + lane]));
+                }
+            )*};
+        }
+        add!(0 1 2 3);
+        super::keep_loop();
+    }
+    *out = sums;
+}
+
+/// Rows lie far apart in memory, so the processor cannot guess which comes next.
+#[inline(always)]
+fn prefetch(entries: &[u32]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in entries.chunks(16) {
+        // SAFETY: a prefetch changes nothing, and every x86-64 processor has it.
+        unsafe { std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(line.as_ptr().cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = entries;
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
 fn against_panel(kernel: Kernel, rows: &[&Row], panel: &[&Row]) -> Vec<[f64; PANEL]> {
-    let segments = panel[0].segments.len();
-    let mut totals = vec![[0.0; PANEL]; rows.len()];
+    let mut totals = vec![[UNTOUCHED; PANEL]; rows.len()];
     let mut small_totals = vec![Lanes([0u32; PANEL]); rows.len()];
-    let (mut narrow, mut wide) = (Panel::<u16>(Vec::new()), Panel::<f64>(Vec::new()));
-    for segment in 0..segments {
+    let (mut narrow, mut wide, mut sums) = (Panel::<u16>(Vec::new()), Panel::<f64>(Vec::new()), [[0; PANEL / 4]; 4]);
+    for index in 0..panel[0].segments.len() {
+        let [rows, panel] = [rows, panel].map(|rows| Vec::from_iter(rows.iter().map(|row| row.segment(index))));
         // By Cauchy-Schwarz, these products fit 16 bits; and 65,536 of them fit 32.
-        let largest = panel.iter().map(|row| row.segments[segment].1).fold(0.0, f64::max);
-        let fits = |row: &Row| {
-            kernel == Kernel::Product && segment < 1 << 16 && row.segments[segment].1 * largest < 2f64.powi(32)
+        let largest = panel.iter().map(|segment| segment.squares).fold(0.0, f64::max);
+        let fits = |segment: &Segment| {
+            kernel == Kernel::Product && index < 1 << 16 && segment.squares * largest < 2f64.powi(32)
         };
-        let mut overflows = Vec::new();
-        narrow.write(panel, segment, |count| count as u16);
-        for (index, (row, total)) in rows.iter().zip(&mut small_totals).enumerate() {
-            if fits(row) {
-                let sums = narrow.fold(row.segment(segment), |sum, a, b| sum.wrapping_add((a as u16).wrapping_mul(b)));
-                total.0.iter_mut().zip(sums).for_each(|(total, sum)| *total += u32::from(sum));
-            } else {
-                overflows.push(index);
-            }
+        narrow.write(&panel, |count| count as u16);
+        for (place, (segment, total)) in
+            rows.iter().zip(&mut small_totals).enumerate().filter(|(_, (segment, _))| fits(segment))
+        {
+            prefetch(rows.get(place + 2).unwrap_or(segment).entries);
+            narrow_products(&narrow.0, segment, &mut sums);
+            total.0.iter_mut().zip(sums.as_flattened()).for_each(|(total, &sum)| *total += u32::from(sum));
         }
-        narrow.0.clear();
-        if !overflows.is_empty() {
-            wide.write(panel, segment, f64::from);
-            for index in overflows {
-                let entries = rows[index].segment(segment);
-                let sums = match kernel {
-                    Kernel::Product => wide.fold(entries, |sum, a, b| sum + f64::from(a) * b),
-                    Kernel::Harmonic => wide.fold(entries, |sum, a, b| sum + f64::from(a) * b / (f64::from(a) + b)),
-                };
-                totals[index].iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+        if !rows.iter().all(fits) {
+            wide.write(&panel, f64::from);
+            for (segment, total) in rows.iter().zip(&mut totals).filter(|(segment, _)| !fits(segment)) {
+                match kernel {
+                    Kernel::Product => wide.fold(segment, |a, b| a * b, total),
+                    Kernel::Harmonic => wide.fold(segment, |a, b| a * b / (a + b), total),
+                }
             }
-            wide.0.clear();
         }
     }
     for (total, small) in totals.iter_mut().zip(small_totals) {
-        total.iter_mut().zip(small.0).for_each(|(total, small)| *total += f64::from(small));
+        *total = std::array::from_fn(|lane| total[lane] + f64::from(small.0[lane]));
     }
     totals
 }

@@ -1,8 +1,9 @@
 //! An extractor: an illumination step, then a descriptor.
 
-use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, parallel::prelude::*};
+use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
+use rayon::prelude::*;
 
-use super::gabor::{Gabor, Scale};
+use super::gabor::{BATCH, Batch, Gabor, Scale, interleave};
 use super::histogram::Histograms;
 use super::lbp::{self, Lbp};
 use super::table::{Features, Part};
@@ -52,7 +53,9 @@ macro_rules! with_pixels {
 pub struct Maps<'a> {
     made_by: Extractor,
     shape: (usize, usize),
+    count: usize,
     planes: Vec<Plane<'a>>,
+    batches: Vec<Batch>,
     codes: Vec<Vec<Array2<u8>>>,
 }
 
@@ -128,8 +131,7 @@ impl Extractor {
                 (Descriptor::Lbp { wavelet, operator, .. }, Descriptor::Lbp { wavelet: w, operator: o, .. }) => {
                     (wavelet, operator) == (w, o)
                 }
-                (Descriptor::Lbp { .. }, _) | (_, Descriptor::Lbp { .. }) => false,
-                _ => true,
+                (own, other) => std::mem::discriminant(own) == std::mem::discriminant(other),
             }
     }
 
@@ -143,7 +145,25 @@ impl Extractor {
             Illumination::Equalise => Plane::Bytes(equalise(crop).into()),
             Illumination::TanTriggs => Plane::Reals(tan_triggs(crop)),
         };
-        let mut maps = Maps { made_by: self.clone(), shape, planes: Vec::new(), codes: Vec::new() };
+        let mut maps = Maps {
+            made_by: self.clone(),
+            shape,
+            count: crops.len(),
+            planes: Vec::new(),
+            batches: Vec::new(),
+            codes: Vec::new(),
+        };
+        if let Descriptor::Gabor(_) = self.descriptor {
+            let batch = |crops: &[ArrayView2<'a, u8>]| {
+                let (planes, mut bytes, mut reals) = (Vec::from_iter(crops.iter().map(light)), Vec::new(), Vec::new());
+                planes.iter().for_each(|plane| match plane {
+                    Plane::Bytes(pixels) => bytes.push(pixels.view()),
+                    Plane::Reals(pixels) => reals.push(pixels.view()),
+                });
+                if reals.is_empty() { Batch::Bytes(interleave(&bytes)) } else { Batch::Reals(interleave(&reals)) }
+            };
+            return Ok(Maps { batches: crops.par_chunks(BATCH).map(batch).collect(), ..maps });
+        }
         let Descriptor::Lbp { wavelet, operator, .. } = &self.descriptor else {
             maps.planes = crops.par_iter().map(light).collect();
             return Ok(maps);
@@ -202,12 +222,12 @@ impl Extractor {
         Ok(match &self.descriptor {
             Descriptor::Lbp { histograms, .. } => Box::new(maps.codes.iter().map(|codes| histograms.count(codes))),
             Descriptor::Gabor(bank) => Box::new((0..bank.scales).map(move |scale| {
-                let mut values = Array2::zeros((planes.len(), bank.scale_width(maps.shape)));
-                values.axis_iter_mut(Axis(0)).into_par_iter().zip(planes).with_min_len(16).for_each_init(
+                let mut values = Array2::zeros((maps.count, bank.scale_width(maps.shape)));
+                let batches = values.axis_chunks_iter_mut(Axis(0), BATCH).into_par_iter().zip(&maps.batches);
+                // Few tasks, since each sets up its own room to work in.
+                batches.with_min_len(maps.batches.len().div_ceil(4 * rayon::current_num_threads())).for_each_init(
                     || Scale::new(*bank, scale, maps.shape),
-                    |scale, (row, plane)| {
-                        with_pixels!(plane, |pixels| scale.apply(pixels.view(), row.into_slice().expect("a row")))
-                    },
+                    |scale, (rows, batch)| scale.apply(batch, rows.into_slice().expect("whole rows")),
                 );
                 Part::Single(values)
             })),

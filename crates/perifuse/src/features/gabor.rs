@@ -6,6 +6,7 @@ use std::f64::consts::{FRAC_PI_2, PI, SQRT_2, TAU};
 use multiversion::{multiversion, target::target_cfg_f};
 use ndarray::ArrayView2;
 
+use super::keep_loop;
 use crate::Result;
 use crate::error::within;
 use crate::image::filter::mirror;
@@ -68,188 +69,255 @@ impl Gabor {
     }
 }
 
-const LANES: usize = 48;
+/// Images are filtered this many at a time, one in each vector lane, so no pass needs a transpose.
+pub(super) const BATCH: usize = 16;
+/// Orientations whose first pass is done together, with their sums held in registers.
+const GROUP: usize = 5;
+/// Kept rows whose first pass is done together, while their part of a column is in the cache.
+const BAND: usize = 4;
 
+/// One pixel of each image in a batch.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Lanes([f32; LANES]);
+struct Lanes([f32; BATCH]);
 
-/// Lines of values, cut into strips of [`LANES`], with mirrored lines beyond both ends.
-struct Sheet {
-    strips: Vec<Vec<Lanes>>,
-    lines: usize,
-    margin: usize,
-}
+const ZERO: Lanes = Lanes([0.0; BATCH]);
 
-impl Sheet {
-    fn new(lines: usize, width: usize, margin: usize) -> Self {
-        Self { strips: vec![vec![Lanes([0.0; LANES]); lines + 2 * margin]; width.div_ceil(LANES)], lines, margin }
-    }
+/// A cosine and a sine tap. Lists of them run from the centre outwards, and the centre's weight is
+/// halved, since it is met from both sides.
+type Tap = [f32; 2];
 
-    /// Sets position `lane` of consecutive lines.
-    #[inline(always)]
-    fn scatter(&mut self, first_line: usize, lane: usize, values: &[f32]) {
-        let lines = &mut self.strips[lane / LANES][self.margin + first_line..self.margin + self.lines];
-        lines.iter_mut().zip(values).for_each(|(line, &value)| line.0[lane % LANES] = value);
-    }
-
-    #[inline(always)]
-    fn mirror_margins(&mut self) {
-        for line in (0..self.margin).chain(self.margin + self.lines..2 * self.margin + self.lines) {
-            let source = self.margin + mirror(line as isize - self.margin as isize, self.lines);
-            self.strips.iter_mut().for_each(|strip| strip[line] = strip[source]);
-        }
+/// Fills both margins of a line with its mirror image.
+#[inline(always)]
+fn mirror_margins<T: Copy>(line: &mut [T], margin: usize) {
+    let length = line.len() - 2 * margin;
+    for place in (0..margin).chain(margin + length..line.len()) {
+        let offset = place as isize - margin as isize;
+        let near = if offset < 0 { !offset } else { 2 * length as isize - 1 - offset } as usize;
+        line[place] = line[margin + if near < length { near } else { mirror(offset, length) }];
     }
 }
 
-/// The cosine and sine taps from the centre outwards. The centre's weight is halved, since
-/// [`respond`] meets it from both sides.
-type Taps = Vec<[f32; 2]>;
+#[inline(always)]
+fn add_scaled<const FUSED: bool>(sum: &mut Lanes, weight: f32, values: &Lanes) {
+    for lane in 0..BATCH {
+        sum.0[lane] =
+            if FUSED { weight.mul_add(values.0[lane], sum.0[lane]) } else { sum.0[lane] + weight * values.0[lane] };
+    }
+}
 
+/// What the cosine and the sine tap at one distance from the centre multiply.
+#[inline(always)]
+fn fold(before: &Lanes, after: &Lanes) -> [Lanes; 2] {
+    let mut folded = [ZERO; 2];
+    for lane in 0..BATCH {
+        (folded[0].0[lane], folded[1].0[lane]) = (after.0[lane] + before.0[lane], after.0[lane] - before.0[lane]);
+    }
+    folded
+}
+
+/// The cosine and sine responses of several filters at the middle of a window.
 #[multiversion(targets("x86_64+avx512f+avx512vl+fma", "x86_64+avx2+fma"))]
-fn respond(window: &[Lanes], taps: &[[f32; 2]], even_out: &mut [f32; LANES], odd_out: &mut [f32; LANES]) {
-    let fused = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
-    let step = |sum: f32, a: f32, b: f32| if fused { a.mul_add(b, sum) } else { sum + a * b };
+fn filter_down(window: &[Lanes], taps: &[[Tap; GROUP]], out: &mut [[Lanes; 2]], stride: usize) {
+    const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
     let (before, after) = (&window[..taps.len()], &window[taps.len() - 1..]);
-    let (mut even, mut odd) = ([0.0; LANES], [0.0; LANES]);
-    for ((&[cosine, sine], before), after) in taps.iter().zip(before.iter().rev()).zip(after) {
-        for lane in 0..LANES {
-            even[lane] = step(even[lane], cosine, after.0[lane] + before.0[lane]);
-        }
-        for lane in 0..LANES {
-            odd[lane] = step(odd[lane], sine, after.0[lane] - before.0[lane]);
+    let mut sums = [[ZERO; 2]; GROUP];
+    for ((taps, before), after) in taps.iter().zip(before.iter().rev()).zip(after) {
+        let [even, odd] = fold(before, after);
+        for (sums, [cosine, sine]) in sums.iter_mut().zip(taps) {
+            add_scaled::<FUSED>(&mut sums[0], *cosine, &even);
+            add_scaled::<FUSED>(&mut sums[1], *sine, &odd);
         }
     }
-    (*even_out, *odd_out) = (even, odd);
+    for (filter, sums) in sums.into_iter().enumerate() {
+        out[filter * stride] = sums;
+    }
+}
+
+/// The cosine and sine responses to both parts of the first pass, at every `step`th place of a line.
+#[multiversion(targets("x86_64+avx512f+avx512vl+fma", "x86_64+avx2+fma"))]
+fn filter_across(line: &[[Lanes; 2]], taps: &[Tap], step: usize, out: &mut [[Lanes; 4]]) {
+    const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    // Two places at a time, or each addition would wait for the one before it.
+    for (index, out) in out.chunks_mut(2).enumerate() {
+        let [first, second] = [2 * index, 2 * index + out.len() - 1].map(|column| {
+            let window = &line[column * step..];
+            window[..taps.len()].iter().rev().zip(&window[taps.len() - 1..])
+        });
+        let mut sums = [[ZERO; 4]; 2];
+        for (([cosine, sine], first), second) in taps.iter().zip(first).zip(second) {
+            let add = |sums: &mut [Lanes; 4], (before, after): (&[Lanes; 2], &[Lanes; 2]), part: usize| {
+                let [even, odd] = fold(&before[part], &after[part]);
+                add_scaled::<FUSED>(&mut sums[2 * part], *cosine, &even);
+                add_scaled::<FUSED>(&mut sums[2 * part + 1], *sine, &odd);
+            };
+            add(&mut sums[0], first, 0);
+            add(&mut sums[0], first, 1);
+            add(&mut sums[1], second, 0);
+            add(&mut sums[1], second, 1);
+        }
+        out[out.len() - 1] = sums[1];
+        out[0] = sums[0];
+    }
+}
+
+/// Up to [`BATCH`] images, column by column, with the same pixel of each side by side.
+pub(super) enum Batch {
+    Bytes(Vec<[u8; BATCH]>),
+    Reals(Vec<[f32; BATCH]>),
+}
+
+pub(super) fn interleave<T: Copy + Default>(images: &[ArrayView2<T>]) -> Vec<[T; BATCH]> {
+    let (rows, columns) = images[0].dim();
+    let (mut pixels, mut line) = (vec![[T::default(); BATCH]; rows * columns], vec![[T::default(); BATCH]; columns]);
+    for row in 0..rows {
+        for (lane, image) in images.iter().enumerate().take(BATCH) {
+            ndarray::Zip::from(&mut line[..]).and(image.row(row)).for_each(|lanes, &pixel| lanes[lane] = pixel);
+        }
+        pixels.chunks_exact_mut(rows).zip(&line).for_each(|(column, &lanes)| column[row] = lanes);
+    }
+    pixels
 }
 
 /// One scale of the bank, with room to work on images of one shape.
 pub(super) struct Scale {
     bank: Gabor,
-    /// Taps down and across, for the orientations up to a right angle.
-    taps: Vec<(Taps, Taps)>,
-    image: Sheet,
-    /// The first pass, transposed: a line per column, with the cosine and then the sine responses.
-    halfway: Sheet,
-    /// The second pass with its cosine and its sine taps: a line per kept column.
-    responses: [Vec<[f32; LANES]>; 2],
-    /// What a kernel without its wave gives, times the kernel's DC term.
-    offset: Vec<f32>,
+    shape: (usize, usize),
+    reach: usize,
+    /// The taps of the orientations up to a right angle. Those down come in groups.
+    down: Vec<Vec<[Tap; GROUP]>>,
+    across: Vec<Vec<Tap>>,
+    /// The first pass: a line with margins for each row of a band and each filter of a group.
+    halfway: Vec<[Lanes; 2]>,
+    /// Orientation by orientation, each row by row.
+    maps: Vec<Lanes>,
 }
 
 impl Scale {
-    pub fn new(bank: Gabor, scale: usize, (rows, columns): (usize, usize)) -> Self {
+    pub fn new(bank: Gabor, scale: usize, shape: (usize, usize)) -> Self {
         let frequency = bank.frequency_at(scale);
         let deviation = bank.sigma / frequency;
         let reach = (3.0 * deviation - 1e-9).ceil() as usize;
-        let axis = |frequency: f64| -> Taps {
-            let tap = |t: f64| {
-                let weight = if t == 0.0 { 0.5 } else { (-0.5 * (t / deviation).powi(2)).exp() };
-                [(weight * (frequency * t).cos()) as f32, (weight * (frequency * t).sin()) as f32]
-            };
-            (0..=reach).map(|t| tap(t as f64)).collect()
+        let tap = |frequency: f64, t: usize| {
+            let weight = if t == 0 { 0.5 } else { (-0.5 * (t as f64 / deviation).powi(2)).exp() };
+            [(weight * (frequency * t as f64).cos()) as f32, (weight * (frequency * t as f64).sin()) as f32]
         };
-        let angles = (0..=bank.orientations / 2).map(|index| index as f64 * PI / bank.orientations as f64);
-        let halfway = Sheet::new(columns, 2 * rows.div_ceil(bank.step), reach);
-        let response = vec![[0.0; LANES]; columns.div_ceil(bank.step) * halfway.strips.len()];
+        let (pairs, angle) = (0..bank.orientations / 2 + 1, |pair: usize| pair as f64 * PI / bank.orientations as f64);
+        let group = |first: usize| {
+            (0..=reach).map(|t| std::array::from_fn(|index| tap(frequency * angle(first + index).sin(), t))).collect()
+        };
         Self {
             bank,
-            taps: angles.map(|angle| (axis(frequency * angle.sin()), axis(frequency * angle.cos()))).collect(),
-            image: Sheet::new(rows, columns, reach),
-            halfway,
-            responses: [response.clone(), response],
-            offset: Vec::new(),
+            shape,
+            reach,
+            down: pairs.clone().step_by(GROUP).map(group).collect(),
+            across: pairs.map(|pair| (0..=reach).map(|t| tap(frequency * angle(pair).cos(), t)).collect()).collect(),
+            halfway: vec![[ZERO; 2]; BAND * GROUP * (shape.1 + 2 * reach)],
+            maps: vec![ZERO; bank.scale_width(shape)],
         }
     }
 
-    /// Writes the magnitude maps, orientation by orientation, each row by row.
-    pub fn apply<T: Copy + Into<f32>>(&mut self, image: ArrayView2<T>, out: &mut [f32]) {
-        let image = image.as_standard_layout();
-        for (row, pixels) in image.as_slice().expect("standard layout").chunks(image.ncols()).enumerate() {
-            for (strip, pixels) in self.image.strips.iter_mut().zip(pixels.chunks(LANES)) {
-                strip[self.image.margin + row].0.iter_mut().zip(pixels).for_each(|(lane, &pixel)| *lane = pixel.into());
+    /// Writes the magnitude maps of a batch's images, one image after another.
+    pub fn apply(&mut self, batch: &Batch, out: &mut [f32]) {
+        match batch {
+            Batch::Bytes(pixels) => magnitudes(self, pixels),
+            Batch::Reals(pixels) => magnitudes(self, pixels),
+        }
+        for (tile, values) in self.maps.chunks(64).enumerate() {
+            for (lane, row) in out.chunks_exact_mut(self.maps.len()).take(BATCH).enumerate() {
+                row[tile * 64..].iter_mut().zip(values).for_each(|(cell, values)| *cell = values.0[lane]);
             }
-        }
-        magnitudes(self, out);
-    }
-
-    #[inline(always)]
-    fn filter_down(&mut self, pair: usize) {
-        let kept_rows = self.image.lines.div_ceil(self.bank.step);
-        let (mut even, mut odd) = ([0.0; LANES], [0.0; LANES]);
-        for (index, strip) in self.image.strips.iter().enumerate() {
-            for row in 0..kept_rows {
-                respond(&strip[row * self.bank.step..], &self.taps[pair].0, &mut even, &mut odd);
-                self.halfway.scatter(index * LANES, row, &even);
-                self.halfway.scatter(index * LANES, kept_rows + row, &odd);
-            }
-        }
-        self.halfway.mirror_margins();
-    }
-}
-
-#[inline(always)]
-fn filter_across(halfway: &Sheet, taps: &Taps, step: usize, [even, odd]: &mut [Vec<[f32; LANES]>; 2]) {
-    let strips = halfway.strips.len();
-    for (index, strip) in halfway.strips.iter().enumerate() {
-        for column in 0..halfway.lines.div_ceil(step) {
-            let at = column * strips + index;
-            respond(&strip[column * step..], taps, &mut even[at], &mut odd[at]);
         }
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
-fn magnitudes(scale: &mut Scale, out: &mut [f32]) {
-    let Gabor { orientations, step, sigma, .. } = scale.bank;
-    let (rows, columns) = (scale.image.lines.div_ceil(step), scale.halfway.lines.div_ceil(step));
-    let line = scale.halfway.strips.len() * LANES;
-    scale.image.mirror_margins();
-    // One value per place in the responses; those past `rows` in each line are not used.
-    let mut sizes = vec![0.0; columns * line - rows];
-    for pair in 0..scale.taps.len() {
-        scale.filter_down(pair);
-        if pair == 0 {
-            filter_across(&scale.halfway, &scale.taps[0].0, step, &mut scale.responses);
-            let dc = (-sigma * sigma / 2.0).exp() as f32;
-            scale.offset.clear();
-            scale.offset.extend(scale.responses[0].as_flattened().iter().map(|envelope| dc * envelope));
-        }
-        filter_across(&scale.halfway, &scale.taps[pair].1, step, &mut scale.responses);
-        let mirrored = (pair > 0 && 2 * pair < orientations).then_some((orientations - pair, -1.0));
-        for (orientation, sign) in [(pair, 1.0)].into_iter().chain(mirrored) {
-            let [even, odd] = [0, 1].map(|part| scale.responses[part].as_flattened());
-            let parts = even.iter().zip(&even[rows..]).zip(odd.iter().zip(&odd[rows..]));
-            for ((size, offset), ((cos_cos, sin_cos), (cos_sin, sin_sin))) in
-                sizes.iter_mut().zip(&scale.offset).zip(parts)
+#[multiversion(targets("x86_64+avx512f+avx512vl+fma", "x86_64+avx2+fma"))]
+fn magnitudes<T: Copy + Into<f32>>(scale: &mut Scale, image: &[[T; BATCH]]) {
+    let Scale { bank: Gabor { orientations, step, sigma, .. }, shape, reach, .. } = *scale;
+    let (rows, columns, line) = (shape.0.div_ceil(step), shape.1.div_ceil(step), shape.1 + 2 * reach);
+    let dc = (-sigma * sigma / 2.0).exp() as f32;
+    // `envelopes` holds what the kernel gives without its wave, for the DC term.
+    let (mut responses, mut envelopes) = (vec![[ZERO; 4]; columns], vec![[ZERO; 4]; BAND * columns]);
+    let flat: Vec<Tap> = scale.down[0].iter().map(|taps| taps[0]).collect();
+    for top in (0..rows).step_by(BAND) {
+        let band = top..rows.min(top + BAND);
+        let sources = Vec::from_iter(
+            (top * step..=(band.end - 1) * step + 2 * reach).map(|row| mirror(row as isize - reach as isize, shape.0)),
+        );
+        let mut window = vec![ZERO; sources.len()];
+        for (group, taps) in scale.down.iter().enumerate() {
+            for (x, column) in image.chunks_exact(shape.0).enumerate() {
+                for (values, &source) in window.iter_mut().zip(&sources) {
+                    let pixels = column[source];
+                    for lane in 0..BATCH {
+                        values.0[lane] = pixels[lane].into();
+                    }
+                    keep_loop();
+                }
+                for row in band.clone() {
+                    filter_down(
+                        &window[(row - top) * step..],
+                        taps,
+                        &mut scale.halfway[(row - top) * GROUP * line + reach + x..],
+                        line,
+                    );
+                }
+            }
+            for ((row, lines), envelopes) in
+                band.clone().zip(scale.halfway.chunks_exact_mut(GROUP * line)).zip(envelopes.chunks_exact_mut(columns))
             {
-                let (real, imaginary) = (cos_cos - sign * sin_sin - offset, sin_cos + sign * cos_sin);
-                *size = (real * real + imaginary * imaginary).sqrt();
+                for ((pair, taps), line) in
+                    scale.across.iter().enumerate().skip(group * GROUP).zip(lines.chunks_exact_mut(line))
+                {
+                    mirror_margins(line, reach);
+                    if pair == 0 {
+                        filter_across(line, &flat, step, envelopes);
+                    }
+                    filter_across(line, taps, step, &mut responses);
+                    let mirrored = (pair > 0 && 2 * pair < orientations).then_some((orientations - pair, -1.0));
+                    for (orientation, sign) in [(pair, 1.0)].into_iter().chain(mirrored) {
+                        let sizes = &mut scale.maps[(orientation * rows + row) * columns..];
+                        for ((size, [cos_cos, cos_sin, sin_cos, sin_sin]), envelope) in
+                            sizes.iter_mut().zip(&responses).zip(&*envelopes)
+                        {
+                            let mut lanes = ZERO;
+                            for lane in 0..BATCH {
+                                let real = cos_cos.0[lane] - sign * sin_sin.0[lane] - dc * envelope[0].0[lane];
+                                let imaginary = sin_cos.0[lane] + sign * cos_sin.0[lane];
+                                lanes.0[lane] = (real * real + imaginary * imaginary).sqrt();
+                            }
+                            *size = lanes;
+                            keep_loop();
+                        }
+                    }
+                }
             }
-            let map = &mut out[orientation * rows * columns..][..rows * columns];
-            for (row, values) in map.chunks_exact_mut(columns).enumerate() {
-                values.iter_mut().enumerate().for_each(|(column, value)| *value = sizes[column * line + row]);
-            }
-            if scale.bank.standardise {
-                standardise(map);
-            }
+        }
+    }
+    if scale.bank.standardise {
+        for map in scale.maps.chunks_exact_mut(rows * columns) {
+            standardise(map);
         }
     }
 }
 
 #[inline(always)]
-fn standardise(map: &mut [f32]) {
-    #[inline(always)]
-    fn mean(values: &[f32], of: impl Fn(f32) -> f32) -> f32 {
-        let (chunks, rest) = values.as_chunks::<16>();
-        let mut sums = [0.0; 16];
-        for chunk in chunks {
-            sums.iter_mut().zip(chunk).for_each(|(sum, &x)| *sum += of(x));
+fn standardise(map: &mut [Lanes]) {
+    let (mut sums, mut squares) = ([0.0; BATCH], [0.0; BATCH]);
+    for values in map.iter() {
+        for lane in 0..BATCH {
+            let value = f64::from(values.0[lane]);
+            (sums[lane], squares[lane]) = (sums[lane] + value, squares[lane] + value * value);
         }
-        (sums.iter().sum::<f32>() + rest.iter().map(|&x| of(x)).sum::<f32>()) / values.len() as f32
     }
-    let centre = mean(map, |x| x);
-    let deviation = mean(map, |x| (x - centre) * (x - centre)).sqrt();
-    let scale = if deviation > 1e-4 * centre { deviation.recip() } else { 0.0 };
-    map.iter_mut().for_each(|x| *x = (*x - centre) * scale);
+    let centres = sums.map(|sum| sum / map.len() as f64);
+    let scales: [f32; BATCH] = std::array::from_fn(|lane| {
+        let deviation = (squares[lane] / map.len() as f64 - centres[lane].powi(2)).sqrt();
+        if deviation > 1e-4 * centres[lane] { deviation.recip() as f32 } else { 0.0 }
+    });
+    let centres = centres.map(|centre| centre as f32);
+    for values in map {
+        *values = Lanes(std::array::from_fn(|lane| (values.0[lane] - centres[lane]) * scales[lane]));
+        keep_loop();
+    }
 }

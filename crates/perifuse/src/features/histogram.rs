@@ -86,6 +86,7 @@ impl Histograms {
 
     pub(super) fn check(&self, size: Size) -> Result<()> {
         let Size { rows, columns } = self.divisions;
+        crate::error::within("divisions", rows.max(columns) as f64, 0.0..=256.0)?;
         let fits = (1..=size.rows).contains(&rows) && (1..=size.columns).contains(&columns);
         fits.then_some(()).ok_or(Error::TooManyDivisions { divisions: self.divisions, size })
     }
@@ -93,38 +94,35 @@ impl Histograms {
     /// One row per map. The maps have one size, which `check` has passed.
     pub(super) fn count(&self, maps: &[Array2<u8>]) -> Part {
         let (rows, columns) = maps[0].dim();
-        let across = self.grid.spans(columns, self.divisions.columns);
-        let blocks: Vec<_> = (self.grid.spans(rows, self.divisions.rows).into_iter())
-            .flat_map(|down| across.iter().map(move |across| (down.clone(), across.clone())))
-            .collect();
-        let (bins, width) = (self.mapping.bins(), self.mapping.width());
-        let per_segment = Counts::blocks_per_segment(width, rows * columns / blocks.len());
+        let (down, across) =
+            (self.grid.spans(rows, self.divisions.rows), self.grid.spans(columns, self.divisions.columns));
+        let (bins, width, blocks) = (self.mapping.bins(), self.mapping.width(), down.len() * across.len());
+        let per_segment = Counts::blocks_per_segment(width, rows * columns / blocks);
+        let block_of: Vec<u8> =
+            across.iter().zip(0..=u8::MAX).flat_map(|(span, block)| span.clone().map(move |_| block)).collect();
 
-        let count = |map: &Array2<u8>| {
+        let count = |tallies: &mut Vec<[u32; 256]>, map: &Array2<u8>| {
             let binned = (self.mapping != Mapping::Full).then(|| map.mapv(|code| bins[usize::from(code)]));
             let codes = binned.as_ref().unwrap_or(map).as_slice().expect("standard layout");
-            let mut row = Row::with_capacity((rows * columns).min(blocks.len() * width));
-            // Listing bins as they are first seen spares a scan of the many that stay empty.
-            let (mut tally, mut seen) = ([0u32; 256], [0u8; 512]);
-            for segment in blocks.chunks(per_segment) {
-                for (index, (down, across)) in segment.iter().enumerate() {
-                    let mut distinct = 0;
-                    for y in down.clone() {
-                        for &bin in &codes[y * columns..][across.clone()] {
-                            let count = tally[usize::from(bin)];
-                            seen[distinct % 512] = bin;
-                            distinct += usize::from(count == 0);
-                            tally[usize::from(bin)] = count + 1;
-                        }
-                    }
-                    let bins = seen[..distinct].iter().map(|&bin| usize::from(bin));
-                    row.extend(bins.map(|bin| (index * width + bin, std::mem::take(&mut tally[bin]))));
+            let (mut row, tallies) =
+                (Row::with_capacity((rows * columns).min(blocks * width) + 256), &mut tallies[..256]);
+            for (band, lines) in down.iter().enumerate() {
+                for line in codes[lines.start * columns..lines.end * columns].chunks_exact(columns) {
+                    line.iter()
+                        .zip(&block_of)
+                        .for_each(|(&bin, &block)| tallies[usize::from(block)][usize::from(bin)] += 1);
                 }
-                row.end_segment();
+                for (block, tally) in (band * across.len()..).zip(&mut tallies[..across.len()]) {
+                    row.take(tally, block % per_segment * width);
+                    if (block + 1) % per_segment == 0 || block + 1 == blocks {
+                        row.end_segment();
+                    }
+                }
             }
             row.finish()
         };
-        let counts = Counts::new(maps.par_iter().map(count).collect(), per_segment * width, blocks.len() * width);
+        let rows = maps.par_iter().with_min_len(16).map_init(|| vec![[0; 256]; 256], count).collect();
+        let counts = Counts::new(rows, per_segment * width, blocks * width);
         if self.root {
             Part::Single(counts.to_dense(&Vec::from_iter(0..maps.len()), f32::sqrt))
         } else {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::{Array1, Array2, Axis, CowArray, Ix2};
 
+use super::UNTOUCHED;
 use super::counts::{Counts, Kernel, accumulate};
 use crate::error::same;
 use crate::linalg::{lower_gram, mirror_lower, product, side_by_side};
@@ -91,7 +92,7 @@ impl Features {
         for part in parts {
             let count = part.shape().0;
             if width == 0 {
-                products = Array2::zeros((count, count));
+                products = Array2::from_elem((count, count), UNTOUCHED);
             }
             part.add_lower_gram(&(0..count).collect::<Vec<_>>(), &mut products);
             (width, precision) = (width + part.shape().1, part.precision().max(precision));
@@ -153,7 +154,7 @@ impl Features {
         match &*self.store {
             Store::Gram { products, .. } => look_up(products, &self.rows, &self.rows),
             Store::Values(parts) => {
-                let mut sum = Array2::zeros((self.count(), self.count()));
+                let mut sum = Array2::from_elem((self.count(), self.count()), UNTOUCHED);
                 parts.iter().for_each(|part| part.add_lower_gram(&self.rows, &mut sum));
                 mirror_lower(&mut sum);
                 sum
@@ -190,7 +191,7 @@ impl Features {
     fn sum_over_parts(&self, other: &Self, kernel: Kernel) -> Result<Array2<f64>> {
         let (Store::Values(own), Store::Values(others)) = (&*self.store, &*other.store) else { return Err(UNRELATED) };
         same("features per sample", other.width(), self.width())?;
-        let mut sum = Array2::zeros((self.count(), other.count()));
+        let mut sum = Array2::from_elem((self.count(), other.count()), UNTOUCHED);
         for pair in own.iter().zip(others) {
             match pair {
                 (a, b) if a.shape().1 != b.shape().1 => return Err(UNRELATED),

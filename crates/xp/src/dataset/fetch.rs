@@ -110,6 +110,10 @@ impl Fetcher<'_> {
     }
 
     fn download(&self, name: &str, id: &str) -> Result<Vec<u8>> {
+        #[expect(
+            deprecated,
+            reason = "the archives are public and pinned by hash, and the alternative is a long C build"
+        )]
         let tls = ureq::tls::TlsConfig::builder()
             .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()))
             .build();
