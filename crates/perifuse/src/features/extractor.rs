@@ -9,7 +9,7 @@ use super::lbp::{self, Lbp};
 use super::table::{Features, Part};
 use super::wavelet::Wavelet;
 use crate::error::{same, within};
-use crate::image::{Crop, Illumination, Size, equalise, filter::Separable, tan_triggs};
+use crate::image::{Crop, Illumination, Size, TanTriggs, equalise, filter::Separable};
 use crate::{Error, Result};
 
 /// What is measured in a crop.
@@ -140,10 +140,11 @@ impl Extractor {
         let shape = crops.first().ok_or(Error::Degenerate("there are no images"))?.dim();
         crops.iter().try_for_each(|crop| check_shape(shape, crop.dim()))?;
         self.width(shape.into())?;
-        let light = |&crop: &ArrayView2<'a, u8>| match self.illumination {
-            Illumination::None => Plane::Bytes(crop.into()),
-            Illumination::Equalise => Plane::Bytes(equalise(crop).into()),
-            Illumination::TanTriggs => Plane::Reals(tan_triggs(crop)),
+        let tan_triggs = (self.illumination == Illumination::TanTriggs).then(|| TanTriggs::new(shape));
+        let light = |&crop: &ArrayView2<'a, u8>| match &tan_triggs {
+            Some(chain) => Plane::Reals(chain.apply(crop)),
+            None if self.illumination == Illumination::Equalise => Plane::Bytes(equalise(crop).into()),
+            None => Plane::Bytes(crop.into()),
         };
         let mut maps = Maps {
             made_by: self.clone(),

@@ -1,5 +1,6 @@
 //! Ways to lessen the effect of lighting on a crop.
 
+use multiversion::multiversion;
 use ndarray::{Array2, ArrayView2};
 
 use super::{Image, filter::Separable};
@@ -32,24 +33,75 @@ pub fn equalise(image: ArrayView2<u8>) -> Image {
 /// Tan and Triggs's chain: gamma 0.2, a difference of Gaussians of sigma 1 and 2, and contrast
 /// equalisation with alpha 0.1 and tau 10. A flat image gives zeros.
 pub fn tan_triggs(image: ArrayView2<u8>) -> Array2<f32> {
-    const ALPHA: f32 = 0.1;
-    const TAU: f32 = 10.0;
-    let Some(&first) = image.first() else { return Array2::zeros(image.dim()) };
-    // Measured from one of its own levels, a flat image is exactly zero and not rounding noise.
-    let gamma = |level: f32| level.powf(0.2);
-    let levels: [f32; 256] = std::array::from_fn(|level| gamma(level as f32) - gamma(first.into()));
-    let corrected = image.mapv(|level| levels[usize::from(level)]);
-    let [narrow, wide] = [1.0, 2.0].map(|sigma| Separable::<f32>::gaussian(image.dim(), sigma).apply(corrected.view()));
-    let band = narrow - wide;
+    if image.is_empty() { Array2::zeros(image.dim()) } else { TanTriggs::new(image.dim()).apply(image) }
+}
 
-    let powers = band.mapv(|x| x.abs().powf(ALPHA));
-    let mean =
-        |of: &dyn Fn(f32) -> f32| (powers.fold(0.0, |sum, &p| sum + f64::from(of(p))) / image.len() as f64) as f32;
-    let rough = mean(&|power| power);
-    if rough == 0.0 {
-        return band;
+/// The same, ready for many images of one shape.
+pub(crate) struct TanTriggs([Separable<f32>; 2]);
+
+impl TanTriggs {
+    pub fn new(shape: (usize, usize)) -> Self {
+        Self([1.0, 2.0].map(|sigma| Separable::gaussian(shape, sigma)))
     }
-    let cap = TAU.powf(ALPHA) * rough;
-    let scale = mean(&|power| power.min(cap)).powf(1.0 / ALPHA) * TAU;
-    band.mapv_into(|x| TAU * (x / scale).tanh())
+
+    pub fn apply(&self, image: ArrayView2<u8>) -> Array2<f32> {
+        // Measured from one of its own levels, a flat image is exactly zero and not rounding noise.
+        let gammas: [f32; 256] = std::array::from_fn(|level| (level as f32).powf(0.2));
+        let corrected = image.mapv(|level| gammas[usize::from(level)] - gammas[usize::from(image[[0, 0]])]);
+        let mut band = self.0[0].apply(corrected.view()) - self.0[1].apply(corrected.view());
+        equalise_contrast(band.as_slice_mut().expect("standard layout"));
+        band
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn equalise_contrast(band: &mut [f32]) {
+    const TAU: f32 = 10.0;
+    let mut powers = band.to_vec();
+    powers.iter_mut().for_each(|x| *x = tenth_root(x.abs()));
+    let mean_under = |cap: f32| {
+        let mut sums = [0.0; 16];
+        powers
+            .chunks(16)
+            .for_each(|powers| sums.iter_mut().zip(powers).for_each(|(sum, power)| *sum += f64::from(power.min(cap))));
+        (sums.iter().sum::<f64>() / powers.len() as f64) as f32
+    };
+    let scale = mean_under(tenth_root(TAU) * mean_under(f32::MAX)).powi(10) * TAU;
+    if scale > 0.0 {
+        band.iter_mut().for_each(|x| *x = TAU * tanh(*x / scale));
+    }
+}
+
+// The standard library's `powf` and `tanh` take one value at a time, and ten times as long.
+
+/// By Newton's method, from a guess that divides the exponent's bits.
+#[inline(always)]
+fn tenth_root(x: f32) -> f32 {
+    let mut root = f32::from_bits(x.to_bits() / 10 + 1f32.to_bits() / 10 * 9);
+    for _ in 0..4 {
+        let fifth = root * root * root * root * root;
+        root *= 0.9 + 0.1 * x / (fifth * fifth);
+    }
+    if x > 1e-30 { root } else { 0.0 }
+}
+
+/// Lambert's continued fraction at half the argument, then the doubling formula.
+#[inline(always)]
+fn tanh(x: f32) -> f32 {
+    let half = (0.5 * x).clamp(-4.5, 4.5);
+    let square = half * half;
+    let tangent = half * (135_135.0 + square * (17_325.0 + square * (378.0 + square)))
+        / (135_135.0 + square * (62_370.0 + square * (3_150.0 + square * 28.0)));
+    2.0 * tangent / (1.0 + tangent * tangent)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_fast_functions_match_the_standard_ones() {
+        for x in (-2800..400).map(|power| 10f32.powf(power as f32 / 100.0)) {
+            assert!((super::tenth_root(x) / x.powf(0.1) - 1.0).abs() < 1e-6, "{x}");
+            assert!((super::tanh(-x) + x.tanh()).abs() < 1e-6, "{x}");
+        }
+    }
 }

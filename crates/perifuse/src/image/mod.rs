@@ -9,6 +9,7 @@ use std::fmt;
 
 use ndarray::Array2;
 
+pub(crate) use illumination::TanTriggs;
 pub use illumination::{Illumination, equalise, tan_triggs};
 pub use regions::{Crop, Framing, Landmarks, Point, Region};
 pub use resample::{Rectangle, Resize};

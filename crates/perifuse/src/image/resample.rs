@@ -2,6 +2,7 @@
 
 use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer, pixels::U8};
+use multiversion::multiversion;
 use ndarray::ArrayView2;
 
 use super::{Image, Point, Size};
@@ -75,25 +76,45 @@ impl Resize {
         // Turning at about the photo's own resolution leaves the antialiasing to the resize.
         let zoom = if self == Self::Nearest { 1.0 } else { step.x.hypot(step.y).clamp(1.0, 8.0) };
         let shape = ((size.rows as f64 * zoom).ceil() as usize, (size.columns as f64 * zoom).ceil() as usize);
-        let (last_row, last_column) = (image.nrows() - 1, image.ncols() - 1);
-        let (dx, dy) = (step.x / zoom, step.y / zoom);
-        let upright = Image::from_shape_fn(shape, |(row, column)| {
-            let (u, v) = (column as f64 + 0.5, row as f64 + 0.5);
-            let x = (origin.x + u * dx - v * dy - 0.5).clamp(0.0, last_column as f64) as f32;
-            let y = (origin.y + u * dy + v * dx - 0.5).clamp(0.0, last_row as f64) as f32;
-            if self == Self::Nearest {
-                return image[[(y + 0.5) as usize, (x + 0.5) as usize]];
-            }
-            let (left, top) = (x as u32, y as u32);
-            let blend = |a: f32, b: f32, share: f32| a + (b - a) * share;
-            let along = |row: usize| {
-                let at = |column: usize| f32::from(image[[row.min(last_row), column.min(last_column)]]);
-                blend(at(left as usize), at(left as usize + 1), x - left as f32)
-            };
-            (blend(along(top as usize), along(top as usize + 1), y - top as f32) + 0.5) as u8
-        });
+        let (step, image) = (Point { x: step.x / zoom, y: step.y / zoom }, image.as_standard_layout());
+        let upright = turn(image.view(), origin, step, shape, self == Self::Nearest);
         let area =
             Rectangle { left: 0.0, top: 0.0, right: size.columns as f64 * zoom, bottom: size.rows as f64 * zoom };
         self.apply(upright.view(), area, size)
     }
+}
+
+/// Samples a turned grid, bilinearly or at the nearest pixels. Each row takes three passes, so that
+/// only the middle one, which fetches the pixels, is not vectorised.
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
+fn turn(image: ArrayView2<u8>, origin: Point, step: Point, shape: (usize, usize), nearest: bool) -> Image {
+    let (pixels, (rows, columns)) = (image.to_slice().expect("standard layout"), image.dim());
+    let mut upright = Image::zeros(shape);
+    let (mut xs, mut ys, mut corners) = (vec![0.0f32; shape.1], vec![0.0f32; shape.1], vec![0u32; shape.1]);
+    for (row, out) in upright.as_slice_mut().expect("new").chunks_exact_mut(shape.1).enumerate() {
+        for ((x, y), column) in xs.iter_mut().zip(&mut ys).zip(0i32..) {
+            let (u, v) = (f64::from(column) + 0.5, row as f64 + 0.5);
+            *x = (origin.x + u * step.x - v * step.y - 0.5).max(0.0).min((columns - 1) as f64) as f32;
+            *y = (origin.y + u * step.y + v * step.x - 0.5).max(0.0).min((rows - 1) as f64) as f32;
+        }
+        if nearest {
+            xs.iter_mut().chain(&mut ys).for_each(|place| *place = (*place + 0.5).floor());
+        }
+        for ((corners, &x), &y) in corners.iter_mut().zip(&xs).zip(&ys) {
+            // On the last row or column, the pixel beyond has no weight, so any will do.
+            let (first, last) = (y as u32 as usize * columns + x as u32 as usize, pixels.len() - 1);
+            *corners = u32::from_le_bytes(match pixels.get(first..first + columns + 2) {
+                Some(near) => [near[0], near[1], near[columns], near[columns + 1]],
+                None => [0, 1, columns, columns + 1].map(|offset| pixels[(first + offset).min(last)]),
+            });
+        }
+        for (((out, &corners), &x), &y) in out.iter_mut().zip(&corners).zip(&xs).zip(&ys) {
+            let blend = |a: f32, b: f32, place: f32| a + (b - a) * (place - place.floor());
+            let at = |corner: u32| (corners >> (8 * corner) & 255) as f32;
+            // Adding 2^23 to a whole number puts it in the lowest bits.
+            *out = ((blend(blend(at(0), at(1), x), blend(at(2), at(3), x), y) + 0.5).floor() + 8_388_608.0).to_bits()
+                as u8;
+        }
+    }
+    upright
 }

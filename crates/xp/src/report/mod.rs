@@ -34,7 +34,7 @@ use sheet::Sheet;
 use text::markdown;
 
 /// Rows of a table that the terminal and the README show.
-pub const SHOWN_ROWS: usize = 60;
+pub const SHOWN_ROWS: usize = 80;
 
 /// What a plan's report will hold, checked before any work.
 pub struct Report<'a> {
@@ -196,6 +196,8 @@ impl<'a> Report<'a> {
             sheets.push(table::build(results, table)?);
         }
         sheets.iter().try_for_each(|sheet| sheet.save(ledger))?;
+        // This one is for looking things up, and too long to show.
+        sheets.retain(|sheet| !(plan.spec.is_study() && sheet.name == study::CHOICES));
         Ok(Written { sheets, charts, failures: Vec::new(), timings: None })
     }
 }

@@ -270,7 +270,7 @@ impl Study<'_> {
             ..Figure::new(
                 PUBLISHED,
                 title,
-                Axis::linear("Rate (%)"),
+                Axis::percent("Rate (%)"),
                 Axis::names("", plan.spec.published.iter().map(name).collect()),
             )
         });

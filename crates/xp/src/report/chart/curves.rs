@@ -47,7 +47,7 @@ fn sorted(values: impl Iterator<Item = f64>) -> Option<Vec<f64>> {
 
 pub(super) fn cmc(draft: &mut Draft, results: &Results) -> Result<()> {
     let cells = gather(draft, results, |run| sorted(run.mated().map(|probe| probe.rank as f64)))?;
-    let worst = cells.iter().flat_map(|cell| &cell.1).flatten().fold(2.0, |worst: f64, &rank| worst.max(rank));
+    let worst = cells.iter().flat_map(|cell| &cell.1).flatten().fold(5.0, |worst: f64, &rank| worst.max(rank));
     let last = draft.chart.axes[0].limits.map_or(worst.min(20.0), |[_, high]| high.clamp(1.0, 1e9)).ceil() as usize;
     let ranks = (1..last).step_by(last.div_ceil(POINTS)).chain([last]).map(|rank| rank as f64).collect_vec();
     let ticks = if last <= 10 {

@@ -51,7 +51,13 @@ impl Ruler {
         let place = |value| axis.scale.place(value);
         let [low, high] = axis.limits.map(|limits| limits.map(place)).unwrap_or_else(|| {
             let (low, high) = values.map(place).minmax().into_option().unwrap_or((0.0, 1.0));
-            let margin = if high > low { 0.05 * (high - low) } else { 1.0 };
+            // A flat line gets a range around it, which stops at the bounds.
+            let (low, high) = if high > low {
+                (low, high)
+            } else {
+                ((low - 1.0).max(axis.bounds[0]), (high + 1.0).min(axis.bounds[1]))
+            };
+            let margin = 0.05 * (high - low).max(1e-9);
             // Bars and distributions stand on zero.
             [if low == 0.0 && headroom > 0.0 { 0.0 } else { low - margin }, high + margin.max(headroom * (high - low))]
         });

@@ -10,6 +10,7 @@ use crate::report::grid::Statistic;
 use crate::report::results::Results;
 use crate::report::table::{INTERVAL_NOTE, decimals};
 use crate::report::text::fixed;
+use crate::spec::select::Facet;
 
 /// A cell that has a value.
 struct Entry {
@@ -38,12 +39,13 @@ fn entries(draft: &mut Draft, results: &Results, intervals: bool) -> Result<Vec<
 }
 
 fn value_axis(draft: &Draft) -> Axis {
-    match draft.chart.output.measures[..] {
+    let axis = match draft.chart.output.measures[..] {
         [measure] if measure.is_count() => Axis::linear(&measure.title()),
         [measure] => Axis::percent(&measure.title()),
         ref several if several.iter().any(|measure| measure.is_count()) => Axis::linear("Value"),
         _ => Axis::percent("Rate (%)"),
-    }
+    };
+    Axis { shared: !draft.chart.panels.contains(&Facet::Measure), ..axis }
 }
 
 fn named_axis(draft: &Draft, axis: usize) -> Axis {
