@@ -1,0 +1,71 @@
+# Needs Rust, make and a C compiler. The targets that need Python make their own environment in .venv.
+
+XP_DATA ?= $(abspath $(wildcard ../shared/data))
+export XP_DATA
+
+XP := cargo run --release --locked --quiet --bin xp --
+STUDY := experiments/study.toml experiments/pca-size.toml
+ORL := experiments/orl.toml experiments/protocols.toml
+MUCT := $(filter-out experiments/study.toml $(ORL),$(wildcard experiments/*.toml))
+TOOLS := .venv/tools/bin
+SCORERS := .venv/scorers/bin
+
+.PHONY: reproduce build test verify verify-all study experiments lint bench bench-scale check-scores check-slurm
+
+# The paper's tables and figure, always recomputed.
+reproduce: build
+	@if $(XP) fetch muct; then $(XP) reproduce; else \
+	  warn() { printf '%s\n' '' \
+	    '************************************************************************' \
+	    'MUCT COULD NOT BE HAD. These results are on SYNTHETIC faces, and say' \
+	    'nothing about the paper. They are in results/synthetic/.' \
+	    'For the real ones, set XP_DATA to a folder that holds muct/, set XP_MIRROR,' \
+	    'or run `target/release/xp fetch muct --from DIR` on the six archives.' \
+	    '************************************************************************' '' >&2; }; \
+	  warn; $(XP) reproduce --set dataset=synthetic --out results/synthetic && warn; fi
+
+build:
+	cargo build --release --locked
+
+# In release mode, so that it shares its build with `reproduce`.
+test:
+	cargo test --release --locked --workspace
+
+# Fails if a committed number differs from a fresh run. `verify-all` adds the study and what needs ORL.
+verify: build
+	$(XP) verify $(MUCT)
+
+verify-all: build
+	$(XP) verify experiments/*.toml
+
+study: build
+	$(XP) run $(STUDY)
+
+experiments: build
+	$(XP) run experiments/*.toml
+
+lint: $(TOOLS)/ready
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets -- -D warnings
+	$(TOOLS)/ruff check .
+	$(TOOLS)/ruff format --check .
+	$(TOOLS)/mypy --config-file scripts/pyproject.toml scripts
+
+bench: build $(TOOLS)/ready
+	$(TOOLS)/python scripts/bench.py
+
+bench-scale: build $(TOOLS)/ready
+	$(TOOLS)/python scripts/bench_scale.py
+
+# Our measures against bob.measure's and PyEER's.
+check-scores: build $(SCORERS)/ready
+	$(SCORERS)/python scripts/check_scores.py
+
+# As root, with Debian's slurm-wlm and munge installed.
+check-slurm: build
+	scripts/slurm-local.sh scripts/check_slurm.sh
+
+.venv/%/bin/ready: scripts/requirements-%.txt
+	python3 -m venv .venv/$*
+	.venv/$*/bin/pip install --quiet --requirement $<
+	touch $@
