@@ -32,7 +32,9 @@ impl Discriminant {
         let scatter = Scatter::new(values, subjects)?;
         let (spreads, vectors) = eigh(lower_gram(scatter.within.t()).view())?;
         if spreads.sum() <= 1e-20 * values.fold(0.0, |sum, x| sum + x * x) {
-            return Err(Error::Degenerate("projection needs training subjects with at least two different images"));
+            return Err(Error::Degenerate(
+                "`projection` finds no variation within subjects: each has one training image, or an earlier stage made them equal",
+            ));
         }
         let added = ridge * spreads.mean().unwrap_or(0.0);
         let variances = spreads.mapv(|spread| (spread.max(0.0) + added) / subjects.len() as f64);

@@ -92,7 +92,7 @@ impl Args {
             .map(|sample| tile(&single, sample, names[sample].into()))
             .collect_vec();
         let boards = [
-            ("stages", format!("{} at each stage", names[sample]), 5, stages(&single, sample)?),
+            ("stages", format!("{} at each stage", names[sample]), 6, stages(&single, sample)?),
             (
                 "crops",
                 "Crops".into(),

@@ -41,11 +41,15 @@ fn ends_in(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 
+pub fn is_image(path: &Path) -> bool {
+    ends_in(path, IMAGE_ENDINGS)
+}
+
 pub fn load(root: &Path) -> Result<Dataset> {
     let mut dataset = Dataset::default();
     for (subject, folder) in entries(root)? {
         if !folder.is_dir() {
-            if ends_in(&folder, IMAGE_ENDINGS) {
+            if is_image(&folder) {
                 notice(format!("images directly in {} belong to no subject, and are not used", root.display()));
             }
             continue;
@@ -57,7 +61,7 @@ pub fn load(root: &Path) -> Result<Dataset> {
                     "{} is a folder inside a subject's folder; move its images up, or list them in a manifest",
                     path.display()
                 ));
-            } else if ends_in(&path, IMAGE_ENDINGS) {
+            } else if is_image(&path) {
                 let (name, row) = (format!("{subject}/{name}"), dataset.samples.len());
                 dataset.samples.push(Sample {
                     name,

@@ -7,7 +7,7 @@ use csv::StringRecord;
 use itertools::Itertools;
 use perifuse::image::Point;
 
-use super::{Contents, Dataset, Picture, Role, Sample, sheet};
+use super::{Contents, Dataset, Picture, Role, Sample, folder, sheet};
 use crate::problem::{notice, suggest};
 use crate::{files, limits};
 
@@ -49,6 +49,8 @@ impl Header {
             );
         } else if let Some(name) = header.names.iter().filter(|name| !name.is_empty()).duplicates().next() {
             bail!("{place}: two columns are named `{name}`");
+        } else if let Some(name) = header.names.iter().find(|name| folder::is_image(Path::new(name))) {
+            bail!("{place}: the header holds the file name `{name}`, so a row has run into it");
         } else if contents.photos && contents.crops.contains(&true) {
             bail!("{place}: a manifest has either `path`, or `face` and `periocular`, not both");
         } else if let Some(absent) = EYES.iter().find(|name| header.index(name).is_none()) {

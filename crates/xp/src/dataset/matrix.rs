@@ -79,7 +79,7 @@ fn from_csv(path: &Path, text: &str) -> Result<Array2<f64>> {
             && row.iter().skip(1).zip(0..).all(|(cell, index)| cell == index.to_string())
             && row[0].is_empty();
         let labels = |(_, cell): &(usize, &str)| {
-            ["", "subject", "label", "id", "name", "index"].contains(&sheet::column_name(cell).as_str())
+            ["", "subject", "label", "id", "name", "index"].contains(&cell.to_lowercase().as_str())
         };
         if width.is_none() && (pandas || !row.iter().any(is_number)) {
             // A header, or a title above it. A title's empty cells name no columns.

@@ -16,7 +16,11 @@ pub fn rows(text: &str, separator: u8) -> impl Iterator<Item = (usize, StringRec
         // The reader's own position is where the previous row ended, before any blank lines.
         let from = row.position().map_or(counted, |position| position.byte() as usize);
         let start = from + text.as_bytes()[from..].iter().take_while(|byte| b"\r\n".contains(byte)).count();
-        line += text.as_bytes()[counted..start].iter().filter(|&&byte| byte == b'\n').count();
+        let ends_line = |&at: &usize| {
+            matches!(text.as_bytes()[at..], [b'\n', ..])
+                || matches!(text.as_bytes()[at..], [b'\r', next, ..] if next != b'\n')
+        };
+        line += (counted..start).filter(ends_line).count();
         counted = start;
         (line, row)
     })

@@ -97,7 +97,7 @@ impl Sheet {
         // Shrunk to the line's width where it would overflow, if the document has graphicx.
         let fit = "\\ifdefined\\resizebox\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\\fi\n\\usebox0";
         format!(
-            "% Needs \\usepackage{{booktabs}}.\n\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\label{{tab:{label}}}\n\\sbox0{{{tabular}}}\n{fit}\n\\end{{table}}\n"
+            "% Needs \\usepackage{{booktabs}}.\n\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\label{{tab:{label}}}\n\\smallskip\n\\sbox0{{{tabular}}}\n{fit}\n\\end{{table}}\n"
         )
     }
 

@@ -5,8 +5,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::Draft;
-use super::figure::{Axis, Mark, Point, Scale};
+use super::figure::{Axis, Mark, Panel, Point, Scale};
 use super::style::Style;
+use crate::limits::PANELS;
 use crate::report::measures::Measured;
 use crate::report::results::Results;
 use crate::spec::outputs::ChartKind;
@@ -151,12 +152,21 @@ pub(super) fn distributions(draft: &mut Draft, results: &Results) -> Result<()> 
             |counts: &[u64]| counts.iter().map(|&count| count as f64 / counts.iter().sum::<u64>() as f64).collect();
         Some([&genuine, &impostors.histogram].map(|counts| (impostors.span.map(f64::from), shares(counts))))
     };
-    let names = draft.names(1, true);
+    let (mut names, mut cells) = (draft.names(1, true), gather(draft, results, histograms)?);
+    // More pairs of outlines than this cannot be told apart, so each gets a panel.
+    if names.len() > 3 && cells.len() <= PANELS {
+        let title = |(panel, series): (usize, usize)| {
+            [&draft.figure.panels[panel].title, &names[series]].into_iter().filter(|name| !name.is_empty()).join(", ")
+        };
+        draft.figure.panels = cells.iter().map(|cell| Panel { title: title(cell.0), marks: Vec::new() }).collect();
+        cells.iter_mut().enumerate().for_each(|(panel, cell)| cell.0 = (panel, 0));
+        names.truncate(1);
+    }
     let style = |series: usize, side: usize| match names.len() {
         1 => Style { marker: None, ..Style::series(side) },
         _ => Style { dash: Style::series(side).dash, ..Style::series(series) },
     };
-    for ((panel, series), runs) in gather(draft, results, histograms)? {
+    for ((panel, series), runs) in cells {
         let line =
             |side: usize| Mark::Line(outline(&runs.iter().map(|run| &run[side]).collect_vec()), style(series, side));
         draft.figure.panels[panel].marks.extend([0, 1].map(line));

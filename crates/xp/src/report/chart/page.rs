@@ -172,7 +172,9 @@ impl Plots {
 
 /// Each entry's place and text, in as few rows as fit, and the height of them all.
 fn arrange_legend(figure: &Figure, width: i32) -> (Vec<(Spot, String)>, i32) {
-    let names = figure.legend.iter().map(|(name, _)| font::wrap(name, TICK_TEXT, width - SAMPLE - GAP)).collect_vec();
+    // A long legend is not left in one column for the sake of a few long names.
+    let room = if figure.legend.len() > 10 { WIDTHS[1] / 3 - 2 * GAP } else { width } - SAMPLE - GAP;
+    let names = figure.legend.iter().map(|(name, _)| font::wrap(name, TICK_TEXT, room)).collect_vec();
     let slot = names.iter().map(|name| font::width(name, TICK_TEXT)).max().unwrap_or(0) + SAMPLE + 3 * GAP;
     let rows = names.len().div_ceil(((width + 2 * GAP) / slot).max(1) as usize);
     let columns = names.len().div_ceil(rows.max(1)).max(1);
