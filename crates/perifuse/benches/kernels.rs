@@ -6,8 +6,9 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use perifuse::features::{Extractor, wavelet::Wavelet};
-use perifuse::ndarray::{Array3, s};
+use perifuse::features::{Extractor, Features, wavelet::Wavelet};
+use perifuse::ndarray::{Array2, Array3, s};
+use perifuse::subspace::Pca;
 use perifuse::{Recipe, Recognizer, Sample};
 use rand::{Rng, SeedableRng};
 
@@ -45,6 +46,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     {
         let features = extractor.extract(&crops)?;
         time(&format!("gram matrix of {name}"), count, || Ok(features.gram()))?;
+    }
+
+    for samples in [250, 690] {
+        let noise = rand_pcg::Pcg64Mcg::seed_from_u64(0).random_iter().take(samples * 1000).collect();
+        let table = Features::new(Array2::from_shape_vec((samples, 1000), noise)?)?.tabulate();
+        time(&format!("pca of {samples} samples from their gram matrix"), samples, || Pca::fit(&table))?;
     }
 
     let sample = |crop: &perifuse::ndarray::ArrayView2<u8>| Sample {

@@ -78,6 +78,8 @@ pub struct FusionSettings {
     pub projection: Option<Projection>,
     pub normalisation: Normalisation,
     pub metric: Metric,
+    /// Finds principal axes even where any others would give the same distances.
+    pub principal_axes: bool,
 }
 
 /// One view of some samples.

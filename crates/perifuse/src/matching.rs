@@ -70,7 +70,8 @@ impl Gallery {
         let search_block = |block: &[usize]| -> Result<Vec<Vec<Candidate>>> {
             let distances = probes.select(block).distances(&self.templates)?;
             let candidates = |(&probe, row): (&usize, ndarray::ArrayView1<f64>)| {
-                let mut found = Vec::with_capacity(self.subjects.len());
+                let (row, mut found) =
+                    (row.to_slice().expect("standard layout"), Vec::with_capacity(self.subjects.len()));
                 for (subject, images) in &self.subjects {
                     // Distances are not negative, so their bits sort as they do: no branch is needed.
                     let keys = images

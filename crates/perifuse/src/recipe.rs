@@ -3,7 +3,7 @@
 use crate::features::Extractor;
 use crate::fusion::{FusionSettings, Linking, Method};
 use crate::image::Region;
-use crate::subspace::Reduction;
+use crate::subspace::{Basis, Components, Reduction};
 
 /// One region through one extractor.
 #[derive(Debug, Clone, PartialEq)]
@@ -57,6 +57,24 @@ impl FusionSettings {
     /// The PCA that a view gets when `asked` is asked for. Fitted maps lie in the span of the
     /// training samples, so where one follows, no PCA is the same as keeping every component.
     pub fn reduction(&self, asked: Option<Reduction>) -> Option<Reduction> {
-        asked.or_else(|| (self.linking() != Linking::None || self.projection.is_some()).then(Reduction::default))
+        let reduction = asked
+            .or_else(|| (self.linking() != Linking::None || self.projection.is_some()).then(Reduction::default))?;
+        // CCA would whiten it anyway.
+        let whiten = reduction.whiten || self.linking() != Linking::None && self.basis(reduction) == Basis::Any;
+        Some(Reduction { whiten, ..reduction })
+    }
+
+    /// The axes that a view with this reduction needs.
+    pub fn basis(&self, reduction: Reduction) -> Basis {
+        let any_will_do = match self.linking() {
+            Linking::None => true,
+            Linking::Cca(settings) => settings.ignores_basis(),
+            Linking::Dca => false,
+        };
+        if any_will_do && reduction.components == Components::All && !self.principal_axes {
+            Basis::Any
+        } else {
+            Basis::Principal
+        }
     }
 }

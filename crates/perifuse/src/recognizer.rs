@@ -70,7 +70,7 @@ impl Model {
             let Some(reduction) = settings.reduction(reductions[channel][view]) else {
                 return Ok((None, View::Raw(features.clone())));
             };
-            let (pca, scores) = Pca::fit(features)?;
+            let (pca, scores) = Pca::fit_basis(features, settings.basis(reduction))?;
             Ok((Some((pca, reduction)), View::Reduced(scores.reduce(reduction)?)))
         })?;
         let (pcas, views): (Vec<Vec<_>>, Vec<Vec<_>>) =

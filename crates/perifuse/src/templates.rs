@@ -1,10 +1,11 @@
 //! What is kept of samples for matching, and the distances between them.
 
-use ndarray::{ArcArray2, Array1, Array2, Axis, Zip, s};
+use multiversion::multiversion;
+use ndarray::{ArcArray2, Array1, Array2, Axis, s};
 
 use crate::error::same;
 use crate::features::Features;
-use crate::linalg::{product, side_by_side};
+use crate::linalg::{product, select_rows, side_by_side};
 use crate::{Error, Result};
 
 /// How two templates are compared.
@@ -40,7 +41,7 @@ impl Points {
             (Self::Mapped(values), &[first, ..]) if rows.iter().copied().eq(first..first + rows.len()) => {
                 Self::Mapped(values.clone().slice_move(s![first..first + rows.len(), ..]))
             }
-            (Self::Mapped(values), _) => Self::Mapped(values.select(Axis(0), rows).into()),
+            (Self::Mapped(values), _) => Self::Mapped(select_rows(values.view(), rows).into()),
         }
     }
 
@@ -119,26 +120,36 @@ impl Joined {
             .map(compare)
             .reduce(|a: Result<_>, b| Ok(a? + b?))
             .ok_or(UNRELATED)??;
-        // Less than this share of the squared lengths is rounding noise, and counts as zero.
-        const NOISE: f64 = 1e-13;
-        let inverse = inverse_lengths(&other.squared_norms);
-        for (row, &own) in values.rows_mut().into_iter().zip(&self.squared_norms) {
-            match metric {
-                Metric::Euclidean => Zip::from(row).and(&other.squared_norms).for_each(|dot, &norm| {
-                    let squared = own + norm - 2.0 * *dot;
-                    *dot = if squared > NOISE * (own + norm) { squared } else { 0.0 }.sqrt();
-                }),
-                Metric::Cosine => {
-                    let own = if own > 0.0 { own.sqrt().recip() } else { 0.0 };
-                    Zip::from(row).and(&inverse).for_each(|dot, &inverse| {
-                        let distance = 1.0 - *dot * own * inverse;
-                        *dot = if distance > NOISE { distance } else { 0.0 };
-                    });
+        if metric != Metric::ChiSquare {
+            let [own, others] = [self, other].map(|joined| {
+                if metric == Metric::Cosine {
+                    inverse_lengths(&joined.squared_norms)
+                } else {
+                    joined.squared_norms.clone()
                 }
-                Metric::ChiSquare => {}
-            }
+                .to_vec()
+            });
+            products_to_distances(values.as_slice_mut().expect("standard layout"), &own, &others, metric);
         }
         Ok(values)
+    }
+}
+
+/// `own` and `others` are squared lengths, or for the cosine, inverse lengths.
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn products_to_distances(values: &mut [f64], own: &[f64], others: &[f64], metric: Metric) {
+    // Less than this share of the squared lengths is rounding noise, and counts as zero.
+    const NOISE: f64 = 1e-13;
+    for (row, own) in values.chunks_exact_mut(others.len().max(1)).zip(own) {
+        for (value, other) in row.iter_mut().zip(others) {
+            *value = if metric == Metric::Cosine {
+                let distance = 1.0 - *value * own * other;
+                if distance > NOISE { distance } else { 0.0 }
+            } else {
+                let squared = own + other - 2.0 * *value;
+                if squared > NOISE * (own + other) { squared } else { 0.0 }.sqrt()
+            };
+        }
     }
 }
 

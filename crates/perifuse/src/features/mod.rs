@@ -17,7 +17,7 @@ pub use table::Features;
 /// Stops the compiler from vectorising the loop that calls this, which it would do with slow
 /// gathers, and so leaves it the short loops inside.
 #[inline(always)]
-fn keep_loop() {
+pub(crate) fn keep_loop() {
     std::hint::black_box(());
 }
 

@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, Axis, CowArray, Ix2};
 use super::UNTOUCHED;
 use super::counts::{Counts, Kernel, accumulate};
 use crate::error::same;
-use crate::linalg::{lower_gram, mirror_lower, product, side_by_side};
+use crate::linalg::{lower_gram, mirror_lower, product, select_rows, side_by_side};
 use crate::{Error, Result};
 
 /// A group of columns.
@@ -24,7 +24,7 @@ fn pick<'a, T: Clone>(values: &'a Array2<T>, rows: &[usize]) -> CowArray<'a, T, 
         Some(&first) if rows.iter().copied().eq(first..first + rows.len()) => {
             values.slice(ndarray::s![first..first + rows.len(), ..]).into()
         }
-        _ => values.select(Axis(0), rows).into(),
+        _ => select_rows(values.view(), rows).into(),
     }
 }
 

@@ -1,7 +1,9 @@
 //! Separable linear filters with mirrored edges.
 
-use multiversion::multiversion;
-use ndarray::{Array2, ArrayView2, NdFloat};
+use multiversion::{multiversion, target::target_cfg_f};
+use ndarray::{Array2, ArrayView2, Axis, NdFloat};
+
+use crate::features::keep_loop;
 
 /// Where `index` falls in a signal of `length` that is mirrored for ever: `… 1 0 | 0 1 …`.
 pub(crate) fn mirror(index: isize, length: usize) -> usize {
@@ -9,53 +11,85 @@ pub(crate) fn mirror(index: isize, length: usize) -> usize {
     folded.min(2 * length - 1 - folded)
 }
 
-/// A linear map along one axis, in which each output draws on one run of inputs.
+/// Outputs that are computed together, so that each input is loaded once for all of them.
+const GROUP: usize = 4;
+
+/// A linear map along one axis, in which each group of outputs draws on one run of inputs.
 pub(crate) struct Band<T> {
-    runs: Vec<(usize, Vec<T>)>,
+    outputs: usize,
+    runs: Vec<(usize, Vec<[T; GROUP]>)>,
 }
 
 impl<T: NdFloat> Band<T> {
     pub fn new(matrix: ArrayView2<f64>) -> Self {
-        let run = |row: ndarray::ArrayView1<f64>| {
-            let first = row.iter().position(|&w| w != 0.0).unwrap_or(0);
-            let last = row.iter().rposition(|&w| w != 0.0).unwrap_or(0);
-            (first, (first..=last).map(|i| T::from(row[i]).expect("a float")).collect())
+        let run = |rows: ArrayView2<f64>| {
+            let is_used = |&input: &usize| rows.column(input).iter().any(|&weight| weight != 0.0);
+            let [first, last] =
+                [(0..rows.ncols()).find(is_used), (0..rows.ncols()).rfind(is_used)].map(|input| input.unwrap_or(0));
+            let weights = |input| {
+                std::array::from_fn(|output| T::from(*rows.get((output, input)).unwrap_or(&0.0)).expect("a float"))
+            };
+            (first, (first..=last).map(weights).collect())
         };
-        Self { runs: matrix.rows().into_iter().map(run).collect() }
+        Self { outputs: matrix.nrows(), runs: matrix.axis_chunks_iter(Axis(0), GROUP).map(run).collect() }
     }
 
     /// Maps every column of `image`, and returns the transpose, ready for the other axis.
     fn apply<S: Copy + Into<T>>(&self, image: ArrayView2<S>) -> Array2<T> {
         let image = image.as_standard_layout();
         let (pixels, width) = (image.as_slice().expect("standard layout"), image.ncols());
-        let out = weigh_rows(&self.runs, pixels, width);
-        Array2::from_shape_vec((width, self.runs.len()), out).expect("allocated for this shape")
+        let out = weigh_rows(self, pixels, width);
+        Array2::from_shape_vec((width, self.outputs), out).expect("allocated for this shape")
     }
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
-fn weigh_rows<T: NdFloat, S: Copy + Into<T>>(runs: &[(usize, Vec<T>)], pixels: &[S], width: usize) -> Vec<T> {
-    const LANES: usize = 48;
-    let mut out = vec![T::zero(); width * runs.len()];
-    let mut strip = vec![[T::zero(); LANES]; pixels.len() / width];
+const LANES: usize = 16;
+
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Lanes<T>([T; LANES]);
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+fma", "x86_64+avx2+fma"))]
+fn weigh_rows<T: NdFloat, S: Copy + Into<T>>(band: &Band<T>, pixels: &[S], width: usize) -> Vec<T> {
+    const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    let zero = Lanes([T::zero(); LANES]);
+    let mut out = vec![T::zero(); width * band.outputs];
+    let (mut strip, mut weighed) = (vec![zero; pixels.len() / width], vec![[zero; GROUP]; band.runs.len()]);
     for left in (0..width).step_by(LANES) {
-        let used = LANES.min(width - left);
-        for (lanes, row) in strip.iter_mut().zip(pixels.chunks_exact(width)) {
-            for (lane, &pixel) in lanes.iter_mut().zip(&row[left..]) {
+        for (row, lanes) in strip.iter_mut().enumerate() {
+            // Lanes past the row's end hold the next row's pixels, and are not used.
+            let rest = &pixels[row * width + left..];
+            let whole = rest
+                .first_chunk()
+                .copied()
+                .unwrap_or_else(|| std::array::from_fn::<_, LANES, _>(|lane| rest[lane.min(rest.len() - 1)]));
+            for (lane, pixel) in lanes.0.iter_mut().zip(whole) {
                 *lane = pixel.into();
             }
+            keep_loop();
         }
-        for (index, (first, weights)) in runs.iter().enumerate() {
-            let mut sum = [T::zero(); LANES];
-            for (&weight, row) in weights.iter().zip(&strip[*first..]) {
-                for lane in 0..LANES {
-                    sum[lane] += weight * row[lane];
+        for ((first, weights), weighed) in band.runs.iter().zip(&mut weighed) {
+            let mut sums = [zero; GROUP];
+            for (weights, row) in weights.iter().zip(&strip[*first..]) {
+                for (sum, &weight) in sums.iter_mut().zip(weights) {
+                    for lane in 0..LANES {
+                        sum.0[lane] = if FUSED {
+                            weight.mul_add(row.0[lane], sum.0[lane])
+                        } else {
+                            sum.0[lane] + weight * row.0[lane]
+                        };
+                    }
                 }
             }
-            let sum = std::hint::black_box(sum); // or the scattered stores below undo the vectorising
-            for (line, &value) in out[left * runs.len()..].chunks_exact_mut(runs.len()).zip(&sum[..used]) {
-                line[index] = value;
+            *weighed = sums;
+        }
+        for (lane, line) in out[left * band.outputs..].chunks_exact_mut(band.outputs).take(LANES).enumerate() {
+            let (groups, rest) = line.as_chunks_mut::<GROUP>();
+            for (values, sums) in groups.iter_mut().zip(&weighed) {
+                *values = std::array::from_fn(|output| sums[output].0[lane]);
+                keep_loop();
             }
+            rest.iter_mut().zip(&weighed[band.runs.len() - 1]).for_each(|(value, sum)| *value = sum.0[lane]);
         }
     }
     out

@@ -1,17 +1,25 @@
 //! The system's LAPACK, through ndarray-linalg.
 
 use ndarray::{Array1, Array2, ArrayView2};
-use ndarray_linalg::{Eigh, JobSvd, SVDDC, UPLO};
+use ndarray_linalg::{Cholesky, Eigh, JobSvd, SVDDC, UPLO};
 
 use super::{Svd, mirror_lower};
 
 pub const NAME: &str = "ndarray-linalg (LAPACK)";
 
-pub fn eigh(symmetric: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
-    // Which triangle ndarray-linalg reads depends on the memory order, so fill both.
+/// Which triangle ndarray-linalg reads depends on the memory order, so this fills both.
+fn whole(symmetric: ArrayView2<f64>) -> Array2<f64> {
     let mut whole = symmetric.to_owned();
     mirror_lower(&mut whole);
-    whole.eigh(UPLO::Lower).ok()
+    whole
+}
+
+pub fn eigh(symmetric: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
+    whole(symmetric).eigh(UPLO::Lower).ok()
+}
+
+pub fn cholesky(symmetric: ArrayView2<f64>) -> Option<Array2<f64>> {
+    whole(symmetric).cholesky(UPLO::Lower).ok()
 }
 
 pub fn svd(a: ArrayView2<f64>) -> Option<Svd> {

@@ -61,6 +61,15 @@ pub(crate) fn lower_gram<T: NdFloat + RealField>(a: ArrayView2<T>) -> Array2<T> 
     })
 }
 
+/// Unlike ndarray's `select`, this keeps each row together in memory.
+pub(crate) fn select_rows<T: Clone>(values: ArrayView2<T>, rows: &[usize]) -> Array2<T> {
+    let mut out = Vec::with_capacity(rows.len() * values.ncols());
+    for row in rows.iter().map(|&row| values.row(row)) {
+        out.extend_from_slice(row.as_standard_layout().as_slice().expect("standard layout"));
+    }
+    Array2::from_shape_vec((rows.len(), values.ncols()), out).expect("filled to this shape")
+}
+
 pub(crate) fn side_by_side(parts: &[Array2<f64>]) -> Option<Array2<f64>> {
     ndarray::concatenate(ndarray::Axis(1), &parts.iter().map(|part| part.view()).collect::<Vec<_>>()).ok()
 }
@@ -82,6 +91,15 @@ pub(crate) fn mirror_lower(a: &mut Array2<f64>) {
 pub(crate) fn eigh(symmetric: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f64>)> {
     let (values, vectors) = solver::eigh(symmetric).ok_or(Error::NoConvergence("eigensolver"))?;
     Ok((values.slice_move(s![..;-1]), vectors.slice_move(s![.., ..;-1])))
+}
+
+/// The lower triangular `l` with `l lᵀ = symmetric`, and its inverse, if that is positive definite.
+pub(crate) fn cholesky(symmetric: ArrayView2<f64>) -> Option<[Array2<f64>; 2]> {
+    let (factor, n) = (solver::cholesky(symmetric)?, symmetric.nrows());
+    let mut inverse = Array2::zeros((n, n));
+    let out = MatMut::from_row_major_slice_mut(inverse.as_slice_mut()?, n, n);
+    faer::linalg::triangular_inverse::invert_lower_triangular(out, borrow(factor.view()), Par::Seq);
+    Some([factor, inverse])
 }
 
 /// The thin decomposition `u diag(values) vᵀ`, largest value first.

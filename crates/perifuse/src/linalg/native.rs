@@ -16,6 +16,10 @@ pub fn eigh(symmetric: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f64>)> {
     Some((eigen.S().column_vector().iter().copied().collect(), own(eigen.U())))
 }
 
+pub fn cholesky(symmetric: ArrayView2<f64>) -> Option<Array2<f64>> {
+    Some(own(borrow(symmetric).llt(Side::Lower).ok()?.L()))
+}
+
 pub fn svd(a: ArrayView2<f64>) -> Option<Svd> {
     let svd = borrow(a).thin_svd().ok()?;
     Some(Svd { u: own(svd.U()), values: svd.S().column_vector().iter().copied().collect(), v: own(svd.V()) })

@@ -42,7 +42,7 @@ impl ScoreSet {
 
     /// Takes in more distances, which are not negative, and leaves `more` empty.
     pub(super) fn absorb(&mut self, more: &mut Vec<u32>) {
-        if more.len() > 1 << 16 {
+        if more.len() > 1 << 20 {
             rayon::slice::ParallelSliceMut::par_sort_unstable(&mut more[..]);
         } else {
             more.sort_unstable();

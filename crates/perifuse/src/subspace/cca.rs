@@ -28,6 +28,13 @@ pub struct CcaSettings {
     pub scaling: Scaling,
 }
 
+impl CcaSettings {
+    /// Without a ridge, distances between all the unit-variance variates depend on the views' spans alone.
+    pub(crate) fn ignores_basis(self) -> bool {
+        self.ridge == 0.0 && self.components.is_none() && self.scaling == Scaling::UnitVariance
+    }
+}
+
 /// One side's axes. Where they are the principal axes themselves, only their lengths are kept.
 #[derive(Debug, Clone)]
 pub(super) enum Axes {
@@ -63,24 +70,30 @@ impl Cca {
         let count = x.values().nrows();
         same("samples in the second view", count, y.values().nrows())?;
         within("cca.ridge", settings.ridge, 0.0..=1e6)?;
+        if x.whitener.is_some() || y.whitener.is_some() {
+            return Err(super::pca::NOT_PRINCIPAL);
+        }
         let whitener = |view: &Scores| {
             let ridge = settings.ridge * view.variances().mean().unwrap_or(0.0);
             view.variances().mapv(|variance| (variance + ridge).sqrt().recip())
         };
         let (white_x, white_y) = (whitener(x), whitener(y));
         let rows = |scales: &Array1<f64>| scales.clone().insert_axis(Axis(1));
-        let cross = product(x.values().t(), y.values()) * &rows(&white_x) * &(&white_y / count as f64);
+        let cross = || product(x.values().t(), y.values()) * &rows(&white_x) * &(&white_y / count as f64);
 
-        // Distances between unit-variance variates do not depend on the basis, if all are kept.
-        let basis_matters = settings.components.is_some() || settings.scaling == Scaling::UnitLength;
-        if settings.ridge == 0.0 && cross.dim() == (count - 1, count - 1) && !basis_matters {
+        if settings.ignores_basis() && [x, y].iter().all(|view| view.values().ncols() == count - 1) {
             // Both views span all centred training vectors, so `cross` is a rotation already.
-            let axes = [Axes::Scaled(white_x), Axes::General(cross.reversed_axes() * &rows(&white_y))];
-            return Ok(Self { axes, correlations: Array1::ones(count - 1) });
+            let coincide = x.values().iter().zip(y.values()).all(|(a, b)| (a - b).abs() < 1e-9);
+            let turn = if coincide {
+                Axes::Scaled(white_y.clone())
+            } else {
+                Axes::General(cross().reversed_axes() * &rows(&white_y))
+            };
+            return Ok(Self { axes: [Axes::Scaled(white_x.clone()), turn], correlations: Array1::ones(count - 1) });
         }
 
-        let mut pairs = svd(cross.view())?;
-        if settings.ridge == 0.0 && basis_matters {
+        let mut pairs = svd(cross().view())?;
+        if settings.ridge == 0.0 && !settings.ignores_basis() {
             order_perfect_pairs(&mut pairs, [x.variances(), y.variances()])?;
         }
         let rank = pairs.values.len();

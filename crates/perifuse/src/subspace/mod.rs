@@ -5,10 +5,11 @@ mod classes;
 mod dca;
 mod lda;
 mod pca;
+mod span;
 
 pub use cca::{Cca, CcaSettings, Scaling};
 pub use dca::Dca;
 pub use lda::{Discriminant, Projection};
-pub use pca::{Components, Pca, Reduction, Scores};
+pub use pca::{Basis, Components, Pca, Reduction, Scores};
 
 pub(crate) use classes::members;

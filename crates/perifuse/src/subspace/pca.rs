@@ -2,6 +2,7 @@
 
 use ndarray::{ArcArray2, Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
+use super::span::Span;
 use crate::error::{same, within};
 use crate::features::Features;
 use crate::linalg::{column_signs, eigh, lower_gram, product};
@@ -28,12 +29,26 @@ pub struct Reduction {
     pub whiten: bool,
 }
 
+/// Which axes [`Pca`] finds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Basis {
+    /// The principal ones, by falling variance.
+    Principal,
+    /// Any orthonormal ones with the same span, which can be ten times quicker to find. The scores
+    /// can only be kept whole, and are uncorrelated only once whitened.
+    Any,
+}
+
+pub(super) const NOT_PRINCIPAL: Error = Error::Incompatible("this needs principal axes or whitened scores");
+
 /// Samples on principal axes. On the training samples, the columns have zero mean and are
 /// uncorrelated.
 #[derive(Debug, Clone)]
 pub struct Scores {
     pub(crate) values: ArcArray2<f64>,
     variances: Array1<f64>,
+    /// Only where the axes are not the principal ones.
+    pub(super) whitener: Option<ArcArray2<f64>>,
 }
 
 impl Scores {
@@ -50,6 +65,17 @@ impl Scores {
     /// The leading columns, whitened if asked.
     pub fn reduce(&self, reduction: Reduction) -> Result<Self> {
         let rank = self.variances.len();
+        if let Some(whitener) = &self.whitener {
+            return match reduction {
+                Reduction { components: Components::All, whiten: false } => Ok(self.clone()),
+                Reduction { components: Components::All, .. } => Ok(Self {
+                    values: product(self.values(), whitener.view()).into(),
+                    variances: Array1::ones(rank),
+                    whitener: None,
+                }),
+                _ => Err(NOT_PRINCIPAL),
+            };
+        }
         let kept = match reduction.components {
             Components::All => rank,
             Components::Count(requested) if requested > rank => {
@@ -68,8 +94,10 @@ impl Scores {
         };
         let (values, variances) = (self.values.clone().slice_move(s![.., ..kept]), self.variances.slice(s![..kept]));
         Ok(match reduction.whiten {
-            true => Self { values: (&values / &variances.sqrt()).into(), variances: Array1::ones(kept) },
-            false => Self { values, variances: variances.to_owned() },
+            true => {
+                Self { values: (&values / &variances.sqrt()).into(), variances: Array1::ones(kept), whitener: None }
+            }
+            false => Self { values, variances: variances.to_owned(), whitener: None },
         })
     }
 }
@@ -85,13 +113,19 @@ pub struct Pca {
     mean: Array1<f64>,
     axes: Array2<f64>,
     variances: Array1<f64>,
+    whitener: Option<ArcArray2<f64>>,
 }
 
 const NO_VARIANCE: Error = Error::Degenerate("the training samples are all alike, so PCA finds no component");
 
 impl Pca {
-    /// Fits the axes, and gives the training samples' own scores with them.
+    /// Fits the principal axes, and gives the training samples' own scores with them.
     pub fn fit(training: &Features) -> Result<(Self, Scores)> {
+        Self::fit_basis(training, Basis::Principal)
+    }
+
+    /// The same, with a choice of axes.
+    pub fn fit_basis(training: &Features, basis: Basis) -> Result<(Self, Scores)> {
         let count = training.count();
         if count < 2 {
             return Err(Error::Degenerate("PCA needs at least two training samples"));
@@ -105,8 +139,15 @@ impl Pca {
 
         let (values, vectors, noise) = if anchors.is_some() {
             centred -= &(&mean - mean.sum() / count as f64).insert_axis(Axis(1));
+            let noise = training.precision() * count.max(64) as f64 * magnitude;
+            if let Some(Span { scores, axes, whitener }) =
+                (basis == Basis::Any).then(|| Span::new(centred.view(), noise)).flatten()
+            {
+                let variances = scores.pow2().mean_axis(Axis(0)).expect("there are samples");
+                return Ok(Self { anchors, mean, axes, variances, whitener: Some(whitener.into()) }.with_scores(scores));
+            }
             let (values, vectors) = eigh(std::mem::take(&mut centred).view())?;
-            (values, vectors, training.precision() * count.max(64) as f64 * magnitude)
+            (values, vectors, noise)
         } else {
             let (values, vectors) = eigh(lower_gram(centred.t()).view())?;
             // The second term is what centring leaves of samples that are all equal.
@@ -131,10 +172,16 @@ impl Pca {
         let signs = column_signs(scores.view());
         scores *= &signs;
         let variances = values.mapv(|value| value / count as f64).as_standard_layout().into_owned();
-        Ok((
-            Self { anchors, mean, axes: axes * &signs, variances: variances.clone() },
-            Scores { values: scores.into(), variances },
-        ))
+        Ok(Self { anchors, mean, axes: axes * &signs, variances, whitener: None }.with_scores(scores))
+    }
+
+    fn scores(&self, values: Array2<f64>) -> Scores {
+        Scores { values: values.into(), variances: self.variances.clone(), whitener: self.whitener.clone() }
+    }
+
+    fn with_scores(self, values: Array2<f64>) -> (Self, Scores) {
+        let scores = self.scores(values);
+        (self, scores)
     }
 
     /// The scores of any samples from the same extractor.
@@ -147,6 +194,6 @@ impl Pca {
         };
         same("features per sample", self.mean.len(), described.ncols())?;
         described -= &self.mean;
-        Ok(Scores { values: product(described.view(), self.axes.view()).into(), variances: self.variances.clone() })
+        Ok(self.scores(product(described.view(), self.axes.view())))
     }
 }

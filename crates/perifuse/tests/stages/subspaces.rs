@@ -1,7 +1,9 @@
 use ndarray::{Array2, ArrayView2, Axis, s};
 use perifuse::features::Features;
+use perifuse::fusion::{FusionSettings, Method};
+use perifuse::recognizer::Model;
 use perifuse::subspace::{
-    Cca, CcaSettings, Components, Dca, Discriminant, Pca, Projection, Reduction, Scaling, Scores,
+    Basis, Cca, CcaSettings, Components, Dca, Discriminant, Pca, Projection, Reduction, Scaling, Scores,
 };
 use rand::Rng;
 
@@ -148,4 +150,35 @@ fn lda_matches_scikit_learn_and_wccn_whitens_within_subjects() {
         assert_close(axes.t().dot(&regularised).dot(&axes).view(), &Array2::eye(5), 1e-9);
     }
     assert!(Discriminant::fit(x.view(), &Vec::from_iter(0..24), Projection::Wccn { ridge: 0.3 }).is_err());
+}
+
+#[test]
+fn any_basis_gives_the_distances_of_the_principal_one() {
+    for seed in 0..40 {
+        let mut random = seeded(seed);
+        let count = random.random_range(3..25);
+        let mut views = [0, 1].map(|_| normal(&mut random, (count + 6, 30)) + 10.0);
+        if seed % 4 == 0 {
+            // A repeated sample leaves the span a dimension short.
+            let repeated = views[0].row(seed as usize % (count - 1) + 1).to_owned();
+            views[0].row_mut(0).assign(&repeated);
+        }
+        let all = views.map(|values| Features::new(values).unwrap());
+        let training = all.each_ref().map(|features| features.select(&Vec::from_iter(0..count)));
+        let quick = Pca::fit_basis(&training[0], Basis::Any).unwrap().1;
+        assert_eq!(quick.reduce(Reduction { components: Components::Count(1), whiten: false }).is_ok(), seed % 4 == 0);
+
+        for (method, whiten) in
+            [(Method::Concat, false), (Method::Concat, true), (Method::Ffo1, false), (Method::Ffo2, false)]
+        {
+            let distances = |principal_axes| {
+                let settings = FusionSettings { method, principal_axes, ..FusionSettings::default() };
+                let reductions = [vec![Some(Reduction { whiten, ..Reduction::default() }); 2]];
+                let model = Model::fit(settings, &reductions, &[training.to_vec()], &vec![0; count]).unwrap();
+                let templates = model.templates(&[all.to_vec()]).unwrap();
+                templates.distances(&templates).unwrap()
+            };
+            assert_close(distances(false).view(), &distances(true), 1e-6);
+        }
+    }
 }

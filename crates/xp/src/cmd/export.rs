@@ -136,7 +136,8 @@ fn labels(Single { data, split, .. }: &Single, synthetic: bool) -> Cells {
 
 impl Args {
     pub fn run(self, options: &Options) -> Result<()> {
-        let (plan, run) = self.choice.pick(false)?;
+        let (plan, mut run) = self.choice.pick(false)?;
+        run.fusion.principal_axes = true;
         let single = Single::load(run, options)?;
         let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false)?;
         let what = ["crops", "features", "fused"][self.what as usize];

@@ -9,7 +9,7 @@ use perifuse::features::Features;
 use perifuse::fusion::{Fusion, Link, Linked, View};
 use perifuse::matching::Gallery;
 use perifuse::metrics::Tally;
-use perifuse::subspace::{Pca, Scores};
+use perifuse::subspace::{Basis, Pca, Scores};
 use rayon::prelude::*;
 
 use super::batches::{group_by, share};
@@ -60,6 +60,9 @@ fn intern<T>(seen: &mut HashMap<String, usize>, examples: &mut Vec<T>, key: Stri
         examples.len() - 1
     })
 }
+
+/// A training set, a set of features, and the axes that are wanted.
+type PcaKey = (usize, usize, Basis);
 
 /// A view's PCA on one training set, or why it has none.
 type Fitted = perifuse::Result<(Pca, Scores)>;
@@ -168,23 +171,31 @@ impl Executor<'_> {
         Ok(made.into_iter().flatten().sorted_by_key(|(key, _)| *key).map(|(_, features)| features).collect())
     }
 
+    /// One for each of the run's views that has a PCA.
+    fn pca_keys(&self, keys: &Keys, index: usize) -> impl Iterator<Item = Option<PcaKey>> {
+        let (run, shared) = (self.run_at(index), &keys.runs[&index]);
+        run.views()
+            .zip(&shared.views)
+            .map(|(view, &(_, features))| Some((shared.training, features, run.fusion.basis(view.pca?))))
+    }
+
     fn with_features(&self, keys: &Keys, runs: &[usize], features: &BTreeMap<usize, Features>) -> Result<()> {
         let protocols: HashMap<_, _> =
             runs.iter().map(|&run| (keys.runs[&run].training, self.run_at(run).protocol)).collect();
         let samples = self.data.labels.len();
         // With the scores of the gallery and the probes, which are made from it.
-        let bytes = |(_, key): (usize, usize)| 6 * samples * samples.min(features[&key].width()).max(256);
-        let make = |wanted: &[(usize, usize)]| {
-            let fit = |(training, key): &(usize, usize)| {
-                Ok(Pca::fit(&features[key].select(&protocols[training].split(&self.data.dataset)?.training)))
+        let bytes = |(_, key, _): PcaKey| 6 * samples * samples.min(features[&key].width()).max(256);
+        let make = |wanted: &[PcaKey]| {
+            let fit = |(training, key, basis): &PcaKey| {
+                Ok(Pca::fit_basis(
+                    &features[key].select(&protocols[training].split(&self.data.dataset)?.training),
+                    *basis,
+                ))
             };
             self.stopwatch.time("pca", wanted.len(), || wanted.par_iter().with_max_len(1).map(fit).collect())
         };
-        let needs = |run| {
-            let reduced = self.run_at(run).views().zip(&keys.runs[&run].views).filter(|(view, _)| view.pca.is_some());
-            reduced.map(|(_, view)| (keys.runs[&run].training, view.1)).collect()
-        };
-        let consume = |runs: &[usize], pcas: &BTreeMap<(usize, usize), Fitted>| {
+        let needs = |run| self.pca_keys(keys, run).flatten().collect();
+        let consume = |runs: &[usize], pcas: &BTreeMap<PcaKey, Fitted>| {
             let by_protocol = group_by(runs.iter().copied(), |run| keys.runs[run].protocol);
             self.stopwatch.time("fusion and matching", runs.len(), || {
                 by_protocol.iter().try_for_each(|runs| self.with_pcas(keys, runs, features, pcas))
@@ -199,29 +210,29 @@ impl Executor<'_> {
         keys: &Keys,
         runs: &[usize],
         features: &BTreeMap<usize, Features>,
-        pcas: &BTreeMap<(usize, usize), Fitted>,
+        pcas: &BTreeMap<PcaKey, Fitted>,
     ) -> Result<()> {
         let split = self.run_at(runs[0]).protocol.split(&self.data.dataset)?;
         let rows: Sets<&[usize]> =
             (&split.training, (split.gallery != split.training).then_some(&split.gallery), &split.probes);
-        let training = keys.runs[&runs[0]].training;
-        let project = |key: usize| {
+        let project = |key: PcaKey| {
             let project = |(pca, scores): &(Pca, Scores)| -> perifuse::Result<Sets<Scores>> {
-                let project = |rows: &[usize]| pca.project(&features[&key].select(rows));
+                let project = |rows: &[usize]| pca.project(&features[&key.1].select(rows));
                 Ok((scores.clone(), rows.1.map(project).transpose()?, project(rows.2)?))
             };
-            Some((key, pcas.get(&(training, key))?.as_ref().map_err(Clone::clone).and_then(project)))
+            (key, pcas[&key].as_ref().map_err(Clone::clone).and_then(project))
         };
-        let used = runs.iter().flat_map(|run| &keys.runs[run].views).map(|view| view.1).unique().collect_vec();
-        let scores: HashMap<_, _> = used.into_par_iter().filter_map(project).collect();
+        let used = runs.iter().flat_map(|&run| self.pca_keys(keys, run)).flatten().unique().collect_vec();
+        let scores: HashMap<_, _> = used.into_par_iter().with_max_len(1).map(project).collect();
 
         let subjects = split.training.iter().map(|&sample| self.data.labels[sample]).collect_vec();
         let link = |index: usize| -> Result<Sets<Linked>> {
-            let (run, mut shared) = (self.run_at(index), keys.runs[&index].views.iter());
+            let (run, mut shared) =
+                (self.run_at(index), keys.runs[&index].views.iter().zip(self.pca_keys(keys, index)));
             let views = run.map_views(|view| {
-                let key = shared.next().expect("one for each view").1;
-                match view.pca {
-                    Some(reduction) => map_sets(scores[&key].as_ref().map_err(Clone::clone)?, |scores| {
+                let (&(_, key), pca) = shared.next().expect("one for each view");
+                match view.pca.zip(pca) {
+                    Some((reduction, pca)) => map_sets(scores[&pca].as_ref().map_err(Clone::clone)?, |scores| {
                         Ok(View::Reduced(scores.reduce(reduction)?))
                     }),
                     None => map_sets(&rows, |rows| Ok(View::Raw(features[&key].select(rows)))),
