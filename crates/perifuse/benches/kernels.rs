@@ -45,7 +45,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         [("lbp", Extractor::lbp(9)), ("wd-lbp", Extractor::wd_lbp(9)), ("gabor", Extractor::gabor())]
     {
         let features = extractor.extract(&crops)?;
-        time(&format!("gram matrix of {name}"), count, || Ok(features.gram()))?;
+        time(&format!("gram matrix of {name}"), count, || features.gram())?;
     }
 
     for samples in [250, 690] {

@@ -6,10 +6,8 @@
 use std::ops::Range;
 
 use multiversion::multiversion;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
-
-use super::UNTOUCHED;
 
 /// Rows in a panel.
 const PANEL: usize = 128;
@@ -131,16 +129,10 @@ pub(super) enum Kernel {
 /// Adds the kernel of `left[i]` and `right[j]` to `out[[i, j]]`. With `lower`, entries above the
 /// diagonal may be skipped.
 pub(super) fn accumulate(kernel: Kernel, left: &[&Row], right: &[&Row], lower: bool, out: &mut Array2<f64>) {
-    let panels = out.axis_chunks_iter_mut(Axis(0), PANEL).into_par_iter().zip(left.par_chunks(PANEL));
-    panels.enumerate().for_each(|(index, (mut out, panel))| {
-        let rows = if lower { &right[..index * PANEL + panel.len()] } else { right };
-        let sums = against_panel(kernel, rows, panel);
-        // Few rows at a time, so that the transposition stays in the cache.
-        for (mut out, sums) in out.axis_chunks_iter_mut(Axis(1), 16).zip(sums.chunks(16)) {
-            for (lane, mut line) in out.rows_mut().into_iter().enumerate() {
-                line.iter_mut().zip(sums).for_each(|(cell, sum)| *cell += sum[lane]);
-            }
-        }
+    let panels = out.axis_chunks_iter_mut(Axis(1), PANEL).into_par_iter().zip(right.par_chunks(PANEL));
+    panels.enumerate().with_max_len(1).for_each(|(index, (mut out, panel))| {
+        let first = if lower { index * PANEL } else { 0 };
+        against_panel(kernel, &left[first..], panel, out.slice_mut(s![first.., ..]));
     });
 }
 
@@ -168,7 +160,7 @@ impl<T: Copy + Default> Panel<T> {
 
 impl Panel<f64> {
     #[inline(always)]
-    fn fold(&self, segment: &Segment, term: impl Fn(f64, f64) -> f64, sums: &mut [f64; PANEL]) {
+    fn fold(&self, segment: &Segment, term: impl Fn(f64, f64) -> f64, sums: &mut [f64]) {
         for entry in segment.iter() {
             for (sum, &other) in sums.iter_mut().zip(&self.0[entry.column()].0) {
                 *sum += term(entry.count().into(), other);
@@ -210,8 +202,7 @@ fn prefetch(entries: &[u32]) {
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
-fn against_panel(kernel: Kernel, rows: &[&Row], panel: &[&Row]) -> Vec<[f64; PANEL]> {
-    let mut totals = vec![[UNTOUCHED; PANEL]; rows.len()];
+fn against_panel(kernel: Kernel, rows: &[&Row], panel: &[&Row], mut totals: ArrayViewMut2<f64>) {
     let mut small_totals = vec![Lanes([0u32; PANEL]); rows.len()];
     let (mut narrow, mut wide, mut sums) = (Panel::<u16>(Vec::new()), Panel::<f64>(Vec::new()), [[0; PANEL / 4]; 4]);
     for index in 0..panel[0].segments.len() {
@@ -231,7 +222,8 @@ fn against_panel(kernel: Kernel, rows: &[&Row], panel: &[&Row]) -> Vec<[f64; PAN
         }
         if !rows.iter().all(fits) {
             wide.write(&panel, f64::from);
-            for (segment, total) in rows.iter().zip(&mut totals).filter(|(segment, _)| !fits(segment)) {
+            for (segment, total) in rows.iter().zip(totals.rows_mut()).filter(|(segment, _)| !fits(segment)) {
+                let total = total.into_slice().expect("a row");
                 match kernel {
                     Kernel::Product => wide.fold(segment, |a, b| a * b, total),
                     Kernel::Harmonic => wide.fold(segment, |a, b| a * b / (a + b), total),
@@ -239,8 +231,12 @@ fn against_panel(kernel: Kernel, rows: &[&Row], panel: &[&Row]) -> Vec<[f64; PAN
             }
         }
     }
-    for (total, small) in totals.iter_mut().zip(small_totals) {
-        *total = std::array::from_fn(|lane| total[lane] + f64::from(small.0[lane]));
+    for (total, small) in totals.rows_mut().into_iter().zip(&small_totals) {
+        total
+            .into_slice()
+            .expect("a row")
+            .iter_mut()
+            .zip(small.0)
+            .for_each(|(total, small)| *total += f64::from(small));
     }
-    totals
 }

@@ -207,9 +207,10 @@ impl Extractor {
     }
 
     /// The same as [`Features::tabulate`] on [`features`](Self::features), without ever holding
-    /// all of those in memory.
-    pub fn tabulate(&self, maps: &Maps) -> Result<Features> {
-        Ok(Features::from_gram_of(self.parts(maps)?))
+    /// all of those in memory. Only the `known` crops can then train or enrol.
+    pub fn tabulate(&self, maps: &Maps, known: &[bool]) -> Result<Features> {
+        same("flags for the crops", maps.count, known.len())?;
+        Ok(Features::from_gram_of(self.parts(maps)?, known))
     }
 
     /// The features, a group of columns at a time.

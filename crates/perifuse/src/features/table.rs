@@ -46,11 +46,22 @@ impl Part {
         if matches!(self, Self::Single(_)) { f32::EPSILON.into() } else { 16.0 * f64::EPSILON }
     }
 
+    /// Only counts may leave out the later columns.
     fn add_lower_gram(&self, rows: &[usize], sum: &mut Array2<f64>) {
         match self {
-            Self::Counts(counts) => accumulate(Kernel::Product, &counts.pick(rows), &counts.pick(rows), true, sum),
+            Self::Counts(counts) => {
+                accumulate(Kernel::Product, &counts.pick(rows), &counts.pick(&rows[..sum.ncols()]), true, sum)
+            }
             Self::Single(values) => add_single(sum, &lower_gram(pick(values, rows).view())),
             Self::Double(values) => *sum += &lower_gram(pick(values, rows).view()),
+        }
+    }
+
+    fn squared_norm(&self, row: usize) -> f64 {
+        match self {
+            Self::Counts(counts) => counts.rows[row].squared_norm(),
+            Self::Single(values) => values.row(row).fold(0.0, |sum, &x| sum + f64::from(x).powi(2)),
+            Self::Double(values) => values.row(row).dot(&values.row(row)),
         }
     }
 }
@@ -58,7 +69,13 @@ impl Part {
 #[derive(Debug)]
 enum Store {
     Values(Vec<Part>),
-    Gram { products: Array2<f64>, width: usize, precision: f64 },
+    /// Every row against the first rows, and the squared lengths of the rest.
+    Gram {
+        products: Array2<f64>,
+        later_norms: Vec<f64>,
+        width: usize,
+        precision: f64,
+    },
 }
 
 /// A feature vector for each of some samples. Cloning and selecting rows copy no values.
@@ -87,25 +104,32 @@ impl Features {
         Self { rows: (0..parts[0].shape().0).collect(), store: Arc::new(Store::Values(parts)) }
     }
 
-    pub(super) fn from_gram_of(parts: impl Iterator<Item = Part>) -> Self {
-        let (mut products, mut width, mut precision) = (Array2::zeros((0, 0)), 0, 0.0);
+    /// Products of two rows that are both not `known` may be left out.
+    pub(super) fn from_gram_of(parts: impl Iterator<Item = Part>, known: &[bool]) -> Self {
+        let mut parts = parts.peekable();
+        // Counts are exact. A sum of reals could change in its last bit with its place in the table.
+        let is_exact = matches!(parts.peek(), Some(Part::Counts(_)));
+        let (first, later): (Vec<_>, Vec<_>) = (0..known.len()).partition(|&row| known[row] || !is_exact);
+        let order = [&first[..], &later].concat();
+        let mut products = Array2::from_elem((order.len(), first.len()), UNTOUCHED);
+        let (mut later_norms, mut width, mut precision) = (vec![0.0; later.len()], 0, 0.0);
         for part in parts {
-            let count = part.shape().0;
-            if width == 0 {
-                products = Array2::from_elem((count, count), UNTOUCHED);
-            }
-            part.add_lower_gram(&(0..count).collect::<Vec<_>>(), &mut products);
+            part.add_lower_gram(&order, &mut products);
+            later_norms.iter_mut().zip(&later).for_each(|(norm, &row)| *norm += part.squared_norm(row));
             (width, precision) = (width + part.shape().1, part.precision().max(precision));
         }
         mirror_lower(&mut products);
-        Self { rows: (0..products.nrows()).collect(), store: Arc::new(Store::Gram { products, width, precision }) }
+        let mut rows = vec![0; order.len()];
+        order.into_iter().enumerate().for_each(|(place, row)| rows[row] = place);
+        Self { rows, store: Arc::new(Store::Gram { products, later_norms, width, precision }) }
     }
 
     /// Replaces the values by the inner product of every two rows. PCA and Euclidean or cosine
     /// matching need no more than that, so one table serves every way of splitting the rows.
     /// Each entry depends on its own two rows alone.
     pub fn tabulate(&self) -> Self {
-        let store = Store::Gram { products: self.gram(), width: self.width(), precision: self.precision() };
+        let Ok(products) = self.gram() else { return self.clone() };
+        let store = Store::Gram { products, later_norms: Vec::new(), width: self.width(), precision: self.precision() };
         Self { rows: (0..self.count()).collect(), store: Arc::new(store) }
     }
 
@@ -150,14 +174,14 @@ impl Features {
     }
 
     /// The inner product of every two rows.
-    pub fn gram(&self) -> Array2<f64> {
+    pub fn gram(&self) -> Result<Array2<f64>> {
         match &*self.store {
             Store::Gram { products, .. } => look_up(products, &self.rows, &self.rows),
             Store::Values(parts) => {
                 let mut sum = Array2::from_elem((self.count(), self.count()), UNTOUCHED);
                 parts.iter().for_each(|part| part.add_lower_gram(&self.rows, &mut sum));
                 mirror_lower(&mut sum);
-                sum
+                Ok(sum)
             }
         }
     }
@@ -166,7 +190,7 @@ impl Features {
     pub fn dots(&self, other: &Self) -> Result<Array2<f64>> {
         match &*self.store {
             Store::Gram { products, .. } if Arc::ptr_eq(&self.store, &other.store) => {
-                Ok(look_up(products, &self.rows, &other.rows))
+                look_up(products, &self.rows, &other.rows)
             }
             _ => self.sum_over_parts(other, Kernel::Product),
         }
@@ -213,24 +237,23 @@ impl Features {
     /// The inner product of each row with itself.
     pub fn squared_norms(&self) -> Array1<f64> {
         let norm = |&row: &usize| match &*self.store {
-            Store::Gram { products, .. } => products[[row, row]],
-            Store::Values(parts) => (parts.iter())
-                .map(|part| match part {
-                    Part::Counts(counts) => counts.rows[row].squared_norm(),
-                    Part::Single(values) => values.row(row).fold(0.0, |sum, &x| sum + f64::from(x).powi(2)),
-                    Part::Double(values) => values.row(row).dot(&values.row(row)),
-                })
-                .sum(),
+            Store::Gram { products, later_norms, .. } => {
+                *products.get((row, row)).unwrap_or_else(|| &later_norms[row - products.ncols()])
+            }
+            Store::Values(parts) => parts.iter().map(|part| part.squared_norm(row)).sum(),
         };
         self.rows.iter().map(norm).collect()
     }
 }
 
-fn look_up(products: &Array2<f64>, rows: &[usize], columns: &[usize]) -> Array2<f64> {
+fn look_up(products: &Array2<f64>, rows: &[usize], columns: &[usize]) -> Result<Array2<f64>> {
+    if columns.iter().any(|&column| column >= products.ncols()) {
+        return Err(Error::Incompatible("the table holds products with its known samples only"));
+    }
     let mut out = Vec::with_capacity(rows.len() * columns.len());
     for &row in rows {
         let line = products.row(row).to_slice().expect("standard layout");
         out.extend(columns.iter().map(|&column| line[column]));
     }
-    Array2::from_shape_vec((rows.len(), columns.len()), out).expect("filled to this shape")
+    Ok(Array2::from_shape_vec((rows.len(), columns.len()), out).expect("filled to this shape"))
 }

@@ -53,16 +53,12 @@ struct Lanes<T>([T; LANES]);
 fn weigh_rows<T: NdFloat, S: Copy + Into<T>>(band: &Band<T>, pixels: &[S], width: usize) -> Vec<T> {
     const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
     let zero = Lanes([T::zero(); LANES]);
-    let mut out = vec![T::zero(); width * band.outputs];
+    let (mut out, padded) = (vec![T::zero(); width * band.outputs], [pixels, &[pixels[0]; LANES]].concat());
     let (mut strip, mut weighed) = (vec![zero; pixels.len() / width], vec![[zero; GROUP]; band.runs.len()]);
     for left in (0..width).step_by(LANES) {
         for (row, lanes) in strip.iter_mut().enumerate() {
             // Lanes past the row's end hold the next row's pixels, and are not used.
-            let rest = &pixels[row * width + left..];
-            let whole = rest
-                .first_chunk()
-                .copied()
-                .unwrap_or_else(|| std::array::from_fn::<_, LANES, _>(|lane| rest[lane.min(rest.len() - 1)]));
+            let whole: [S; LANES] = *padded[row * width + left..].first_chunk().expect("padded");
             for (lane, pixel) in lanes.0.iter_mut().zip(whole) {
                 *lane = pixel.into();
             }

@@ -77,7 +77,7 @@ pub(crate) fn side_by_side(parts: &[Array2<f64>]) -> Option<Array2<f64>> {
 /// Copies the lower triangle over the upper one.
 pub(crate) fn mirror_lower(a: &mut Array2<f64>) {
     const TILE: usize = 32;
-    let n = a.nrows();
+    let n = a.ncols();
     for top in (0..n).step_by(TILE) {
         for column in top + 1..n {
             for row in top..column.min(top + TILE) {

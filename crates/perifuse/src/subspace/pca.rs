@@ -132,7 +132,7 @@ impl Pca {
         }
         let rows = (training.width() < count).then(|| training.to_array()).flatten();
         let anchors = rows.is_none().then(|| training.clone());
-        let mut centred = rows.unwrap_or_else(|| training.gram());
+        let mut centred = rows.map_or_else(|| training.gram(), Ok)?;
         let mean = centred.mean_axis(Axis(0)).expect("there are samples");
         let magnitude = training.squared_norms().fold(0.0, |largest: f64, &norm| largest.max(norm));
         centred -= &mean;

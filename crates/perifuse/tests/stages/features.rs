@@ -142,9 +142,22 @@ fn inner_products_equal_dense_ones_even_where_counts_are_huge() {
         let dense = features.to_array().unwrap();
         let expected = dense.dot(&dense.t());
         assert_close(features.dots(&features).unwrap().view(), &expected, tolerance);
-        assert_close(extractor.tabulate(&maps).unwrap().gram().view(), &expected, tolerance);
+        let every_third = Vec::from_iter((0..views.len()).map(|row| row % 3 == 1));
         assert_close(
-            features.select(&[7, 3]).gram().view(),
+            extractor.tabulate(&maps, &vec![true; views.len()]).unwrap().gram().unwrap().view(),
+            &expected,
+            tolerance,
+        );
+        let table = extractor.tabulate(&maps, &every_third).unwrap();
+        let known = table.select(&Vec::from_iter((1..views.len()).step_by(3)));
+        assert_close(table.dots(&known).unwrap().view(), &expected.slice(s![.., 1..;3]).to_owned(), tolerance);
+        assert_close(
+            table.squared_norms().insert_axis(ndarray::Axis(0)).view(),
+            &expected.diag().insert_axis(ndarray::Axis(0)).to_owned(),
+            tolerance,
+        );
+        assert_close(
+            features.select(&[7, 3]).gram().unwrap().view(),
             &expected.slice(s![3..8;-4, 3..8;-4]).to_owned(),
             tolerance,
         );

@@ -20,7 +20,7 @@ use super::stopwatch::Stopwatch;
 use super::store::Entry;
 use crate::dataset::crops::Crops;
 use crate::dataset::number;
-use crate::dataset::split::Split;
+use crate::dataset::split::{Protocol, Split};
 use crate::spec::plan::Plan;
 use crate::spec::run::{Input, Run, ViewPlan};
 
@@ -51,6 +51,9 @@ struct Keys<'a> {
     /// A view for each crop and for each set of features, with whether those are tabulated.
     crops: Vec<&'a ViewPlan>,
     features: Vec<(&'a ViewPlan, bool)>,
+    protocols: Vec<Protocol>,
+    /// Whether each sample trains or enrols in any run.
+    known: Vec<bool>,
 }
 
 /// The number of `key` among those seen so far. A new one takes `example` with it.
@@ -79,8 +82,19 @@ impl Executor<'_> {
         &self.plan.runs[run]
     }
 
-    fn keys(&self, runs: &[usize]) -> Keys<'_> {
-        let mut keys = Keys { runs: HashMap::new(), crops: Vec::new(), features: Vec::new() };
+    fn keys(&self, runs: &[usize]) -> Result<Keys<'_>> {
+        let (protocols, mut known) = (
+            runs.iter().map(|&run| self.run_at(run).protocol).unique().collect_vec(),
+            vec![false; self.data.labels.len()],
+        );
+        for protocol in &protocols {
+            if !known.contains(&false) {
+                break;
+            }
+            let split = protocol.split(&self.data.dataset)?;
+            split.training.iter().chain(&split.gallery).for_each(|&sample| known[sample] = true);
+        }
+        let mut keys = Keys { runs: HashMap::new(), crops: Vec::new(), features: Vec::new(), protocols, known };
         let (mut crops, mut features) = (HashMap::new(), HashMap::new());
         let trainings = number(runs.iter().map(|&run| self.run_at(run).protocol.training()));
         let protocols = number(runs.iter().map(|&run| self.run_at(run).protocol));
@@ -102,21 +116,20 @@ impl Executor<'_> {
             let views = views.collect();
             keys.runs.insert(index, Shared { views, training, protocol });
         }
-        keys
+        Ok(keys)
     }
 
     pub fn run(&self, runs: &[usize]) -> Result<()> {
-        let (keys, samples) = (self.keys(runs), self.data.labels.len());
+        let (keys, samples) = (self.keys(runs)?, self.data.labels.len());
         let cut = |key: usize| keys.crops[key].cut().expect("a view of images");
         let pixels = |key| samples * cut(key).1.size.rows * cut(key).1.size.columns;
         let make = |wanted: &[usize]| {
             let cuts = wanted.iter().map(|&key| cut(key)).collect_vec();
             let crops = self.stopwatch.time("decode and crop", samples, || self.data.cut(&cuts))?;
-            let protocols = runs.iter().map(|&run| self.run_at(run).protocol).unique().collect_vec();
-            let check = |protocol: &crate::dataset::split::Protocol| {
+            let check = |protocol: &Protocol| {
                 protocol.split(&self.data.dataset)?.check_distinct(&self.data.dataset, &crops.contents)
             };
-            protocols.par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
+            keys.protocols.par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
             Ok(crops.apart())
         };
         let needs = |run| keys.runs[&run].views.iter().filter_map(|view| view.0).collect();
@@ -157,7 +170,9 @@ impl Executor<'_> {
                 Ok((
                     key,
                     match (&view.input, &maps) {
-                        (Input::Image(_, extractor), Some(maps)) if tabulated => extractor.tabulate(maps)?,
+                        (Input::Image(_, extractor), Some(maps)) if tabulated => {
+                            extractor.tabulate(maps, &keys.known)?
+                        }
                         (Input::Image(_, extractor), Some(maps)) => extractor.features(maps)?,
                         (Input::Matrix(path), _) if tabulated => self.data.matrix(path).tabulate(),
                         (Input::Matrix(path), _) => self.data.matrix(path).clone(),
