@@ -103,7 +103,26 @@ impl Crop {
         for side in [self.size.rows, self.size.columns] {
             within("a crop's side", side as f64, 1.0..=Self::MAX_SIDE as f64)?;
         }
-        let whole = Rectangle::whole(photo.dim());
+        match self.place(photo.dim(), landmarks)? {
+            Place::Upright(area) => self.resize.apply(photo, area, self.size),
+            Place::Turned { origin, step } => self.resize.apply_turned(photo, origin, step, self.size),
+        }
+    }
+
+    /// How many rows, from the top of a photo of this shape, can affect the crop. A decoder may stop there.
+    pub fn depth(&self, shape: (usize, usize), landmarks: &Landmarks) -> usize {
+        let (rows, columns) = (self.size.rows as f64, self.size.columns as f64);
+        // Beyond the region's edge, the filter reaches two pixels of the crop or of the photo.
+        let lowest = match self.place(shape, landmarks) {
+            Ok(Place::Upright(area)) => area.bottom + 2.0 * (area.bottom - area.top) / rows,
+            Ok(Place::Turned { origin, step }) => origin.y + (rows + 1.0) * step.x + (columns + 1.0) * step.y.max(0.0),
+            Err(_) => f64::INFINITY,
+        };
+        ((lowest + 4.0) as usize).clamp(1.min(shape.0), shape.0)
+    }
+
+    fn place(&self, shape: (usize, usize), landmarks: &Landmarks) -> Result<Place> {
+        let whole = Rectangle::whole(shape);
         let area = match self.framing {
             Framing::Band { top, bottom } => {
                 Rectangle { top: top * whole.bottom, bottom: bottom * whole.bottom, ..whole }
@@ -130,11 +149,20 @@ impl Crop {
                 let (u, v) = ((1.0 - apart) * width / 2.0, depth * height);
                 let origin =
                     Point { x: left.x + 0.5 - u * step.x + v * step.y, y: left.y + 0.5 - u * step.y - v * step.x };
-                return self.resize.apply_turned(photo, origin, step, self.size);
+                return Ok(Place::Turned { origin, step });
             }
         };
-        self.resize.apply(photo, area, self.size)
+        Ok(Place::Upright(area))
     }
+}
+
+enum Place {
+    Upright(Rectangle),
+    /// Its corner, and the move along a row for each pixel of the crop.
+    Turned {
+        origin: Point,
+        step: Point,
+    },
 }
 
 fn pupils(landmarks: &Landmarks, whole: Rectangle) -> Result<[Point; 2]> {

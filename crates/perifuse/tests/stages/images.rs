@@ -61,3 +61,28 @@ fn aligning_puts_tilted_pupils_in_their_places() {
         assert!(cut([pupils[0], Point { x: 400.0, y: 1.0 }]).unwrap_err().to_string().contains("inside the image"));
     }
 }
+
+#[test]
+fn no_row_below_its_depth_affects_a_crop() {
+    use rand::Rng;
+    let mut spared = 0;
+    for seed in 0..300 {
+        let mut random = crate::seeded(seed);
+        let photo = Image::from_shape_simple_fn((160, 90), || random.random_range(0..100));
+        let mut point =
+            |left: f64| Point { x: left + random.random_range(0.0..30.0), y: random.random_range(10.0..70.0) };
+        let corners = [point(5.0), point(5.0), point(50.0), point(50.0)];
+        let landmarks =
+            Landmarks { pupils: Some([corners[0], corners[2]]), eye_corners: Some(corners), outline: corners.to_vec() };
+        let region = [Region::Face, Region::Periocular][seed as usize % 2];
+        let framing = [Crop::paper(region).framing, Framing::aligned(region), Framing::Band { top: 0.1, bottom: 0.5 }]
+            [seed as usize % 3];
+        let resize = [Resize::Bicubic, Resize::Bilinear, Resize::Nearest][random.random_range(0..3)];
+        let crop = Crop { framing, resize, size: (random.random_range(2..90), random.random_range(30..90)).into() };
+        let (depth, mut spoilt) = (crop.depth(photo.dim(), &landmarks), photo.clone());
+        spoilt.slice_mut(ndarray::s![depth.., ..]).fill(255);
+        assert_eq!(crop.apply(spoilt.view(), &landmarks), crop.apply(photo.view(), &landmarks), "{crop:?}");
+        spared += usize::from(depth < 120);
+    }
+    assert!(spared > 200);
+}

@@ -32,7 +32,7 @@ fn stages(single: &Single, sample: usize) -> Result<Vec<(String, Vec<Tile>)>> {
     let mut sections = Vec::new();
     for view in single.run.views() {
         let (Some(extractor), Some(&crop)) = (view.extractor(), single.crops.of(view).get(sample)) else { continue };
-        let source = Tile::new(own.image(view.region, &[])?, "image");
+        let source = Tile::new(own.image(view.region, &[], &|(rows, _)| rows)?, "image");
         let title = format!("{}, {}", region_name(view.region), crate::report::text::pretty(view.name, &[]));
         sections.push((title, [source].into_iter().chain(stages::of(extractor, crop)?).collect()));
     }

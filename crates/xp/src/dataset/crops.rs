@@ -5,10 +5,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use itertools::Itertools;
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, s};
 use perifuse::image::{Crop, Image, Region};
 use rayon::prelude::*;
 
+use super::decode::Depth;
 use super::{Dataset, Picture, Sample, decode};
 use crate::problem::refuse;
 use crate::spec::key::{REGIONS, region_name};
@@ -32,7 +33,7 @@ impl Sample {
     }
 
     /// The image that a region is cut from. If `known` hashes are given, its file must have one.
-    pub fn image(&self, region: Region, known: &[u128]) -> Result<Image> {
+    pub fn image(&self, region: Region, known: &[u128], depth: Depth) -> Result<Image> {
         if let Picture::Synthetic(shot) = &self.picture {
             return Ok(shot.render());
         }
@@ -41,22 +42,38 @@ impl Sample {
         if !known.is_empty() && !known.contains(&files::hash(&bytes)) {
             bail!("{} changed while the sweep was running", path.display());
         }
-        decode::grey(&bytes).with_context(|| path.display().to_string())
+        decode::grey(&bytes, depth).with_context(|| path.display().to_string())
     }
 
-    /// The crops, and a hash of each image that was decoded for them.
+    /// The crops, and a hash of the rows that were decoded of each image.
     pub fn cut(&self, cuts: &[Cut], known: &[u128]) -> Result<(Vec<Image>, Vec<u128>)> {
         let mut images: [Option<Image>; 2] = [None, None];
         let mut crops = Vec::new();
+        // In round numbers, so that copies whose landmarks differ a little still get one hash.
+        let depth = |shape: (usize, usize)| {
+            cuts.iter()
+                .map(|(_, crop)| crop.depth(shape, &self.landmarks))
+                .max()
+                .unwrap_or(0)
+                .next_multiple_of(16)
+                .min(shape.0)
+        };
         for (region, crop) in cuts {
             let slot = &mut images[if matches!(self.picture, Picture::Crops(_)) { *region as usize } else { 0 }];
             let image = match slot {
                 Some(image) => image,
-                None => slot.insert(self.image(*region, known)?),
+                None => slot.insert(self.image(*region, known, &depth)?),
             };
             crops.push(crop.apply(image.view(), &self.landmarks).with_context(|| self.name.clone())?);
         }
-        Ok((crops, images.iter().flatten().map(|image| files::hash(image.as_slice().unwrap_or_default())).collect()))
+        Ok((
+            crops,
+            images
+                .iter()
+                .flatten()
+                .map(|image| files::hash(image.slice(s![..depth(image.dim()), ..]).to_slice().unwrap_or_default()))
+                .collect(),
+        ))
     }
 }
 
