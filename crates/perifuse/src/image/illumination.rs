@@ -58,7 +58,8 @@ impl TanTriggs {
 fn equalise_contrast(band: &mut [f32]) {
     const TAU: f32 = 10.0;
     let mut powers = band.to_vec();
-    powers.iter_mut().for_each(|x| *x = tenth_root(x.abs()));
+    // The root would make much of the rounding noise in flat areas.
+    powers.iter_mut().for_each(|x| *x = if x.abs() > 1e-6 { tenth_root(x.abs()) } else { 0.0 });
     let mean_under = |cap: f32| {
         let mut sums = [0.0; 16];
         powers
@@ -82,7 +83,7 @@ fn tenth_root(x: f32) -> f32 {
         let fifth = root * root * root * root * root;
         root *= 0.9 + 0.1 * x / (fifth * fifth);
     }
-    if x > 1e-30 { root } else { 0.0 }
+    root
 }
 
 /// Lambert's continued fraction at half the argument, then the doubling formula.

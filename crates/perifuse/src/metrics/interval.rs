@@ -63,6 +63,8 @@ pub struct Interval {
 #[derive(Debug, Clone)]
 pub struct Estimate {
     value: f64,
+    /// The value less the quantity that is resampled.
+    offset: f64,
     /// As resampled; then with an unseen subject who lowers it most; then one who raises it most.
     draws: [Array1<f32>; 3],
     /// What each subject contributes, to tell for how many subjects two runs differ.
@@ -93,7 +95,12 @@ impl Estimate {
 
         let Trials::EqualError(value, _) = *trials else {
             let hits = resamples.sum(&per_subject.mapv(|hits| hits as f32).to_vec());
-            return Some(Self { value: per_subject.sum() / values.len() as f64, draws: variants(&hits), per_subject });
+            return Some(Self {
+                value: per_subject.sum() / values.len() as f64,
+                offset: 0.0,
+                draws: variants(&hits),
+                per_subject,
+            });
         };
         // Reject the worst genuine comparisons one by one, until their share meets their placement.
         let mut worst_first = values;
@@ -110,9 +117,8 @@ impl Estimate {
                 break;
             }
         }
-        // The crossing and Bob's midpoint differ a little; centre the draws on what is reported.
-        draws[0] += (value - crossing) as f32;
-        Some(Self { value, draws, per_subject })
+        // Bob's midpoint can differ from the crossing by half a comparison.
+        Some(Self { value, offset: value - crossing, draws, per_subject })
     }
 
     /// The mean of several estimates from the same resamples, such as one per seed.
@@ -120,11 +126,11 @@ impl Estimate {
         let (first, rest) = estimates.split_first()?;
         let mut mean = first.clone();
         for other in rest.iter().filter(|other| other.per_subject.len() == first.per_subject.len()) {
-            mean.value += other.value;
+            (mean.value, mean.offset) = (mean.value + other.value, mean.offset + other.offset);
             mean.draws.iter_mut().zip(&other.draws).for_each(|(sum, draws)| *sum += draws);
             mean.per_subject += &other.per_subject;
         }
-        mean.value /= estimates.len() as f64;
+        (mean.value, mean.offset) = (mean.value / estimates.len() as f64, mean.offset / estimates.len() as f64);
         mean.draws.iter_mut().for_each(|draws| *draws /= estimates.len() as f32);
         Some(mean)
     }
@@ -145,8 +151,12 @@ impl Estimate {
         // Percentiles are too narrow for few subjects: stretch them as Student's t would.
         let freedom = (self.per_subject.len() as f64 - 1.0).max(1.0);
         let stretch = (1.0 + 1.0 / freedom).sqrt() * (1.0 + 1.21 / freedom);
-        let bound = |share| (value + stretch * (quantile(draws.clone(), share) - value)).clamp(-1.0, 1.0);
-        let (low, high) = (bound(below).min(value), bound(1.0 - above).max(value));
+        // The offsets come from where thresholds fall, and are no evidence: they only widen the interval.
+        let offset = self.offset - other.offset;
+        let bound = |share, slack: f64| {
+            (value - offset + stretch * (quantile(draws.clone(), share) - value + offset) + slack).clamp(-1.0, 1.0)
+        };
+        let (low, high) = (bound(below, offset.min(0.0)).min(value), bound(1.0 - above, offset.max(0.0)).max(value));
         // With fewer than six subjects that differ, even a unanimous sign test is not significant.
         let differing = self.per_subject.iter().zip(&other.per_subject).filter(|(a, b)| a != b).count();
         if differing < 6 {

@@ -126,3 +126,15 @@ fn a_perfect_run_has_a_lower_bound_and_a_few_subjects_decide_nothing() {
     assert!(failing(0).minus(&failing(5), [0.025; 2]).low <= 0.0);
     assert!(failing(0).minus(&failing(10), [0.025; 2]).low > 0.0);
 }
+
+#[test]
+fn where_the_eer_threshold_falls_is_no_evidence_of_a_difference() {
+    let resamples = Resamples::new(SUBJECTS);
+    let estimate = |eer, scale: f64| {
+        let placements =
+            (0..250).map(|probe| (probe / 5, if probe % 125 == 0 { 0.5 } else { scale * probe as f64 })).collect();
+        Estimate::new(&Trials::EqualError(eer, placements), &resamples).unwrap()
+    };
+    let difference = estimate(0.008, 1e-7).minus(&estimate(0.006, 2e-7), [0.025; 2]);
+    assert!(difference.low <= 0.0 && difference.high >= 0.002, "{difference:?}");
+}
