@@ -84,14 +84,17 @@ impl Threshold {
             };
             let (training, gallery) = (those(known.training, false), those(known.gallery, false));
 
-            // Fewer training samples may not reach the number of components that was asked for.
-            let rank = training.len().saturating_sub(1);
+            // How near a count comes to the rank changes the distances greatly, so a fold keeps the same share.
+            let (rank, full_rank) = (training.len().saturating_sub(1), known.training.len().saturating_sub(1));
+            let scaled = |count: usize| (count < full_rank).then(|| (count * rank / full_rank).max(1));
             let fitting = |reduction: Reduction| match reduction.components {
-                Components::Count(count) if count >= rank => Reduction { components: Components::All, ..reduction },
+                Components::Count(count) => {
+                    Reduction { components: scaled(count).map_or(Components::All, Components::Count), ..reduction }
+                }
                 _ => reduction,
             };
             let mut settings = settings;
-            settings.cca.components = settings.cca.components.filter(|&count| count < rank);
+            settings.cca.components = settings.cca.components.map(|count| scaled(count).unwrap_or(rank));
             let reductions = map_views(reductions, |_, reduction| Ok(reduction.map(fitting)))?;
 
             let (model, enrolment) =

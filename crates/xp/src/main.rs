@@ -20,7 +20,7 @@ use clap::Parser;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
-    let Err(error) = cli::Cli::parse().run() else { return ExitCode::SUCCESS };
+    let Err(error) = cli::Cli::parse().run().and_then(|()| problem::printed()) else { return ExitCode::SUCCESS };
     problem::tell(format_args!("error: {error:#}"));
     ExitCode::from(if error.is::<problem::Usage>() { 2 } else { 1 })
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::fmt;
-use std::sync::{LazyLock, Mutex};
+use std::io::Write;
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use anyhow::{Result, bail};
 
@@ -23,18 +24,29 @@ macro_rules! usage {
 }
 pub(crate) use usage;
 
-/// Writes to stdout. A reader that has gone away, such as `head`, is not an error.
+static UNPRINTED: OnceLock<std::io::Error> = OnceLock::new();
+
+/// Writes to stdout. A failure waits for [`printed`], so that it costs no work.
+pub fn print(message: fmt::Arguments) {
+    // A reader that has gone away, such as `head`, is not an error.
+    if let Some(error) =
+        writeln!(std::io::stdout(), "{message}").err().filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe)
+    {
+        let _ = UNPRINTED.set(error);
+    }
+}
+
+pub fn printed() -> Result<()> {
+    UNPRINTED.get().map_or(Ok(()), |error| bail!("cannot write to stdout: {error}"))
+}
+
 macro_rules! say {
-    ($($message:tt)*) => {{
-        use std::io::Write;
-        let _ = writeln!(std::io::stdout(), $($message)*);
-    }};
+    ($($message:tt)*) => { $crate::problem::print(format_args!($($message)*)) };
 }
 pub(crate) use say;
 
 /// Writes to stderr.
 pub fn tell(message: impl fmt::Display) {
-    use std::io::Write;
     let _ = writeln!(std::io::stderr(), "{message}");
 }
 

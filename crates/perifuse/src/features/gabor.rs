@@ -53,8 +53,8 @@ impl Gabor {
         within("gabor.step", self.step as f64, 1.0..=64.0)?;
         let widest = self.sigma / self.frequency_at(self.scales - 1);
         within(
-            "the widest envelope, which gabor.scales, gabor.spacing, gabor.frequency and gabor.sigma set,",
-            widest,
+            "the widest envelope, which gabor.scales, gabor.sigma and the wavelengths set,",
+            widest.round(),
             0.0..=1024.0,
         )
     }

@@ -174,7 +174,7 @@ fn pupils(landmarks: &Landmarks, whole: Rectangle) -> Result<[Point; 2]> {
     }
     if right.x - left.x < 2.0 {
         return Err(Error::Incompatible(
-            "the eyes are swapped or coincide: the left eye is the one on the image's left, in pixels",
+            "the eyes are swapped or coincide: the left eye is the one on the image's left, and coordinates are pixels, not fractions",
         ));
     }
     Ok([left, right])

@@ -1,6 +1,6 @@
 //! Within-class whitening, and linear discriminant analysis, which goes on from it.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2};
 
 use super::classes::Scatter;
 use crate::error::{same, within};
@@ -8,7 +8,8 @@ use crate::linalg::{column_signs, eigh, lower_gram, product, svd};
 use crate::{Error, Result};
 
 /// A map that uses the training subjects' labels. The ridge is added to the within-subject
-/// covariance, in units of its mean eigenvalue. Without one, its null space is dropped.
+/// covariance, in units of its mean eigenvalue. Zero stands for a vanishing ridge, since the
+/// covariance is singular with few samples.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[allow(missing_docs)]
 pub enum Projection {
@@ -36,10 +37,9 @@ impl Discriminant {
                 "`projection` finds no variation within subjects: each has one training image, or an earlier stage made them equal",
             ));
         }
-        let added = ridge * spreads.mean().unwrap_or(0.0);
+        let added = ridge.max(1e-10) * spreads.mean().unwrap_or(0.0);
         let variances = spreads.mapv(|spread| (spread.max(0.0) + added) / subjects.len() as f64);
-        let rank = variances.iter().take_while(|&&variance| variance > 1e-10 * variances[0]).count();
-        let mut axes = &vectors.slice(s![.., ..rank]) / &variances.slice(s![..rank]).sqrt();
+        let mut axes = vectors.as_standard_layout().into_owned() / variances.sqrt();
         if let Projection::Lda { .. } = projection {
             let directions = svd(product(scatter.between.view(), axes.view()).view())?.v;
             if directions.is_empty() || scatter.between.nrows() < 2 {

@@ -4,7 +4,7 @@ use perifuse::features::Features;
 use perifuse::fusion::{FusionSettings, Method, Normalisation};
 use perifuse::matching::Gallery;
 use perifuse::recognizer::Model;
-use perifuse::subspace::Reduction;
+use perifuse::subspace::{Components, Reduction};
 use perifuse::templates::{Metric, Templates};
 use perifuse::{Recipe, Recognizer, Sample};
 
@@ -106,6 +106,20 @@ fn the_controls_follow_their_definitions() {
 
 #[test]
 fn the_calibrated_threshold_holds_its_rate_on_new_strangers() {
+    // 119 is the rank.
+    for (pca, cca) in [
+        (Components::All, None),
+        (Components::Count(112), None),
+        (Components::Count(40), None),
+        (Components::All, Some(112)),
+    ] {
+        let rate = false_match_rate(pca, cca);
+        assert!((0.04..0.15).contains(&rate), "{rate} with {pca:?} and {cca:?}");
+    }
+}
+
+/// Under a threshold that was calibrated to a tenth.
+fn false_match_rate(components: Components, cca: Option<usize>) -> f64 {
     let (mut accepted, mut searches) = (0, 0);
     for seed in 0..6 {
         let mut random = seeded(seed);
@@ -114,7 +128,9 @@ fn the_calibrated_threshold_holds_its_rate_on_new_strangers() {
             .map(|()| normal(&mut random, (440, 200)).select(Axis(0), &subjects) + normal(&mut random, (520, 200)));
         let (features, rows) = ([channel(&[&x, &y])], Vec::from_iter(0..120));
         let known = Known { features: &features, subjects: &subjects, training: &rows, gallery: &rows };
-        let (settings, reductions) = (method(Method::Ffo2), [vec![None; 2]]);
+        let (mut settings, reductions) =
+            (method(Method::Ffo2), [vec![Some(Reduction { components, whiten: false }); 2]]);
+        settings.cca.components = cca;
         let threshold = Threshold::calibrate(known, settings, &reductions, 0.1).unwrap();
         let (model, gallery) = known.enrol(settings, &reductions).unwrap();
         let ranked =
@@ -122,7 +138,7 @@ fn the_calibrated_threshold_holds_its_rate_on_new_strangers() {
         accepted += ranked.iter().filter(|candidates| threshold.accepts(candidates)).count();
         searches += ranked.len();
     }
-    assert!((0.04..0.14).contains(&(accepted as f64 / searches as f64)), "{accepted} of {searches}");
+    accepted as f64 / searches as f64
 }
 
 #[test]

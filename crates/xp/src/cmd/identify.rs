@@ -114,6 +114,9 @@ impl Args {
             }
         }
         let cuts = cuts_of(single.run.views());
+        if !self.eyes.is_empty() && !cuts.iter().any(|(_, crop)| matches!(crop.framing, Framing::Pupils { .. })) {
+            notice("--eyes applies only with `crop = \"aligned\"`".into());
+        }
         let has_crops = |sample: &Sample| matches!(sample.picture, Picture::Crops(_));
         for sample in &queries.samples {
             let advice = cuts.iter().find_map(|(_, crop)| match crop.framing {

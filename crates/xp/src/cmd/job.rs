@@ -13,7 +13,7 @@ use crate::spec::plan::Plan;
 use crate::sweep::Sweep;
 use crate::sweep::data::Data;
 use crate::sweep::folder::ResultFolder;
-use crate::sweep::ledger::Ledger;
+use crate::sweep::ledger::{Ledger, written_in};
 use crate::sweep::scores::{Format, ScoreFiles};
 use crate::sweep::store::Store;
 
@@ -28,7 +28,9 @@ pub struct Job<'a> {
 
 /// The folder above, if this is the paper's result folder, whose page goes there.
 pub fn front_page<'a>(plan: &Plan, folder: &'a Path) -> Option<&'a Path> {
-    folder.parent().filter(|_| plan.spec.is_paper() && folder.ends_with("paper"))
+    folder
+        .parent()
+        .filter(|above| folder.ends_with("paper") && (plan.spec.is_paper() || written_in(above).contains(README)))
 }
 
 impl<'a> Job<'a> {

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -50,8 +51,11 @@ impl Args {
         };
         let (keys, ledger): (Vec<_>, _) = (plan.runs.iter().map(key).try_collect()?, folder.ledger(&folder.path));
         let written = Job::new(&plan)?.write(&folder, &store, &keys, &ledger)?;
-        ledger
-            .commit(|name| ["timings.csv", "provenance.json"].contains(&name) || ScoreFiles::run_of(name).is_some())?;
+        let ids: HashSet<_> = plan.runs.iter().map(|run| run.id.as_str()).collect();
+        ledger.commit(|name| {
+            ["timings.csv", "provenance.json"].contains(&name)
+                || ScoreFiles::run_of(name).is_some_and(|id| ids.contains(id))
+        })?;
         show(&written, &folder.path)
     }
 }

@@ -10,7 +10,7 @@ use crate::report::compare::{self, TOLERANCE};
 use crate::spec::Spec;
 use crate::spec::plan::{Catalogue, Plan};
 use crate::sweep::folder::{self, ResultFolder};
-use crate::sweep::ledger::written_in;
+use crate::sweep::ledger::{LEDGER, written_in};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,6 +33,10 @@ fn differences(job: &Job, options: &Options) -> Result<Vec<String>> {
     let sweep = job.check(&data, |_, _| Ok(()))?;
     let scratch = tempfile::tempdir()?;
     let above = front_page(plan, &kept).filter(|above| written_in(above).contains(README));
+    if let Some(above) = above {
+        // So that the fresh page goes where the kept one is.
+        std::fs::copy(above.join(LEDGER), scratch.path().join(LEDGER))?;
+    }
     let fresh =
         ResultFolder::at(scratch.path().join(if above.is_some() { "paper" } else { "fresh" }), &plan.spec, false)?;
     let written = job.run(sweep, &fresh, true, &[])?;

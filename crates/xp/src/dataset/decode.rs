@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use anyhow::{Context, Result, bail, ensure};
 use image::metadata::Orientation;
-use image::{DynamicImage, GrayImage, ImageDecoder, ImageFormat, ImageReader, RgbImage};
+use image::{DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbImage};
 use perifuse::image::{Image, luma};
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
@@ -22,6 +22,14 @@ pub fn grey(bytes: &[u8], depth: Depth) -> Result<Image> {
         ImageFormat::Jpeg => jpeg(bytes, depth)?,
         format => other(bytes, format)?,
     };
+    let brightest = (image.color().bits_per_pixel() == 16 * u16::from(image.color().channel_count()))
+        .then(|| image.to_rgb16().iter().copied().max())
+        .flatten();
+    if let Some(level @ 1..4096) = brightest {
+        bail!(
+            "its 16 bits hold no level above {level}, which would be nearly black in 8 bits; scale it to the full range"
+        );
+    }
     image.apply_orientation(orientation);
     let shape = (image.height() as usize, image.width() as usize);
     // Alpha is dropped, and 16 bits become 8.
@@ -75,9 +83,15 @@ fn jpeg(bytes: &[u8], depth: Depth) -> Result<(DynamicImage, Orientation)> {
 }
 
 fn other(bytes: &[u8], format: ImageFormat) -> Result<(DynamicImage, Orientation)> {
-    let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().context(DAMAGED)?;
+    let explain = |error: ImageError| match error {
+        ImageError::Unsupported(_) => {
+            anyhow::Error::new(error).context("this kind of image is not supported; convert it to PNG")
+        }
+        _ => anyhow::Error::new(error).context(DAMAGED),
+    };
+    let mut decoder = ImageReader::with_format(Cursor::new(bytes), format).into_decoder().map_err(explain)?;
     let (width, height) = decoder.dimensions();
     check_size(width as usize, height as usize)?;
-    let orientation = decoder.orientation().context(DAMAGED)?;
-    Ok((DynamicImage::from_decoder(decoder).context(DAMAGED)?, orientation))
+    let orientation = decoder.orientation().map_err(explain)?;
+    Ok((DynamicImage::from_decoder(decoder).map_err(explain)?, orientation))
 }

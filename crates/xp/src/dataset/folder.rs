@@ -54,8 +54,12 @@ pub fn load(root: &Path) -> Result<Dataset> {
             }
             continue;
         }
-        let before = dataset.samples.len();
-        for (name, path) in entries(&folder)? {
+        let (before, inside) = (dataset.samples.len(), entries(&folder)?);
+        // With the spec among the subjects' folders, its results are too.
+        if inside.iter().any(|(_, path)| path.join(crate::sweep::store::FOLDER).is_dir()) {
+            continue;
+        }
+        for (name, path) in inside {
             if path.is_dir() {
                 dataset.problems.push(format!(
                     "{} is a folder inside a subject's folder; move its images up, or list them in a manifest",

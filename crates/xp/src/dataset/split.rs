@@ -126,7 +126,7 @@ impl Protocol {
             samples.sort_unstable();
             if samples.is_empty() && problems.is_empty() && (self.needs_probes || parameter != "probe") {
                 problems.push(format!(
-                    "the {parameter} set is empty: nothing that the `split` puts there passes `{parameter}.where`"
+                    "the {parameter} set is empty: the `split` of these `images` puts nothing there that passes `{parameter}.where`"
                 ));
             }
         }

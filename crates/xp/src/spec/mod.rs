@@ -28,6 +28,7 @@ const PAPER: &str = include_str!("../../specs/paper.toml");
 #[derive(Debug, Clone, Default)]
 pub struct Spec {
     pub path: PathBuf,
+    pub built_in: bool,
     pub text: String,
     pub title: Text,
     pub description: Option<Text>,
@@ -46,15 +47,42 @@ pub struct Spec {
 
 impl Spec {
     pub fn paper(overrides: &[String]) -> Result<Self> {
-        Self::parse(Path::new("paper.toml"), PAPER.into(), true)?.overridden(overrides)
+        Self { built_in: true, ..Self::parse(Path::new("paper.toml"), PAPER.into(), true)? }.overridden(overrides)
     }
 
     pub fn load(path: &Path, overrides: &[String]) -> Result<Self> {
         Self::read(path, true)?.overridden(overrides)
     }
 
+    /// Comments and layout aside.
     pub fn is_paper(&self) -> bool {
-        self.text == PAPER
+        self.text == PAPER || self.stem() == "paper" && self.text.parse::<toml::Table>().ok() == PAPER.parse().ok()
+    }
+
+    /// What tells it from other specs of its name, where its path is not known: its title, if it has one.
+    pub fn identity(&self) -> String {
+        let settings = self.settings().map(|setting| format!("{}={:?}", setting.key, setting.values));
+        if self.title == self.stem() || self.title.is_empty() {
+            format!("{} {}", self.stem(), files::digest(settings.collect::<String>(), 8))
+        } else {
+            self.title.into()
+        }
+    }
+
+    /// Makes its paths hold from the spec that extends it.
+    fn seen_from(mut self, extends: &Node) -> Result<Self> {
+        let folder = Path::new(extends.text("extends")?).parent().unwrap_or(Path::new(""));
+        for setting in self.sweeps.iter_mut().chain([&mut self.base]).flat_map(|layer| &mut layer.settings) {
+            if let kind::Kind::Path(names) = setting.key.parameter.kind {
+                setting
+                    .values
+                    .iter_mut()
+                    .filter(|value| !names.contains(value))
+                    .for_each(|path| *path = keep(folder.join(*path).to_string_lossy()));
+                setting.at = extends.at;
+            }
+        }
+        Ok(self)
     }
 
     /// Whether the claims and published values are to be judged across `[readings]`.
@@ -94,7 +122,7 @@ impl Spec {
         }
         let fields = root.fields("a spec", KEYS)?;
         let mut spec = match fields.get("extends") {
-            Some(node) if may_extend => Self::read(&node.at.locate(node.text("extends")?), false)?,
+            Some(node) if may_extend => Self::read(&node.at.locate(node.text("extends")?), false)?.seen_from(node)?,
             Some(node) => return Err(node.at.error("a spec that is extended cannot itself use `extends`")),
             None => Self::default(),
         };

@@ -158,7 +158,7 @@ impl Chart {
                 }
                 _ => {
                     return Err(fields.need(&key)?.at.error(format_args!(
-                        "`{key}` must be [low, high]; above 0 on a ROC's x axis, and between 0 and 100 on a DET"
+                        "`{key}` must be [low, high], under 1e12 apart; above 0 on a ROC's x axis, and between 0 and 100 on a DET"
                     )));
                 }
             };

@@ -12,7 +12,8 @@ use perifuse::templates::Metric;
 use rayon::prelude::*;
 
 use crate::dataset::crops::{Crops, Cut};
-use crate::dataset::{Dataset, Picture, matrix};
+use crate::dataset::split::Protocol;
+use crate::dataset::{Dataset, Picture, matrix, number};
 use crate::problem::{notice, refuse, usage};
 use crate::spec::key::region_name;
 use crate::spec::run::{Input, Run, ViewPlan};
@@ -70,7 +71,7 @@ impl Data {
 
         runs.iter().try_for_each(|run| run.views().try_for_each(|view| data.check_size(view, run)))?;
         let rows = data.hash_rows();
-        let check_split = |protocol: &crate::dataset::split::Protocol| {
+        let check_split = |protocol: &Protocol| {
             let split = protocol.split(&data.dataset)?;
             if !split.repeats(&data.dataset, &rows).is_empty() {
                 notice(format!(
@@ -145,8 +146,15 @@ impl Data {
     }
 
     /// Refuses what only decoding the images shows.
-    pub fn check_images<'a>(&self, runs: impl Iterator<Item = &'a Run>) -> Result<()> {
-        refuse(&self.dataset.name, &self.dataset.cutting_problems(&one_cut_each(runs.flat_map(Run::views))))
+    pub fn check_images<'a>(&self, runs: impl Iterator<Item = &'a Run> + Clone) -> Result<()> {
+        let crops = self.cut(&one_cut_each(runs.clone().flat_map(Run::views)))?;
+        self.check_distinct(&runs.map(|run| run.protocol).unique().collect_vec(), &crops)
+    }
+
+    /// Refuses probes whose pixels are those of a training or gallery image.
+    pub fn check_distinct(&self, protocols: &[Protocol], crops: &Crops) -> Result<()> {
+        let check = |protocol: &Protocol| protocol.split(&self.dataset)?.check_distinct(&self.dataset, &crops.contents);
+        protocols.par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))
     }
 
     /// The features of each view of one run, as values.
@@ -159,7 +167,7 @@ impl Data {
 }
 
 fn read_matrix(path: &Path, view: &ViewPlan, dataset: &Dataset) -> Result<(Features, u128)> {
-    let (mut values, hash) = matrix::read(path)?;
+    let matrix::Matrix { mut values, subjects, hash } = matrix::read(path)?;
     let (name, (rows, columns)) =
         (format!("`{}.features`: {}", region_name(view.region), path.display()), values.dim());
     if rows != dataset.rows {
@@ -170,10 +178,34 @@ fn read_matrix(path: &Path, view: &ViewPlan, dataset: &Dataset) -> Result<(Featu
         };
         anyhow::bail!("{name} has {rows} rows, but {} has {}{hint}", dataset.name, dataset.rows);
     }
+    let labels = dataset.labels();
+    let listed = number(dataset.samples.iter().filter_map(|sample| subjects.get(sample.row)));
+    if let Some((sample, _)) =
+        dataset.samples.iter().zip(labels.iter().zip(&listed)).find(|(_, (own, listed))| own != listed)
+    {
+        let (row, subject) = (sample.row, &sample.subject);
+        anyhow::bail!(
+            "{name} lists its subjects in another order than {}: row {} is {} there, and {subject} here",
+            dataset.name,
+            row + 1,
+            subjects[row]
+        );
+    }
     if dataset.samples.len() < rows {
         values = values.select(Axis(0), &dataset.samples.iter().map(|sample| sample.row).collect_vec());
     }
     let values = if values.is_standard_layout() { values } else { values.as_standard_layout().into_owned() };
+    // Labels have a way of staying in a matrix, at one end or the other.
+    let is_label = |&column: &usize| {
+        values.column(column).iter().all(|value| value.fract() == 0.0)
+            && number(values.column(column).iter().map(|value| value.to_bits())) == labels
+    };
+    if let Some(column) = [0, columns - 1].into_iter().find(is_label).filter(|_| columns > 1) {
+        notice(format!(
+            "{name}: column {} is a whole number for each subject; if it is the label, the rates are void",
+            column + 1
+        ));
+    }
     Ok((Features::new(values).context(name)?, hash))
 }
 

@@ -126,10 +126,7 @@ impl Executor<'_> {
         let make = |wanted: &[usize]| {
             let cuts = wanted.iter().map(|&key| cut(key)).collect_vec();
             let crops = self.stopwatch.time("decode and crop", samples, || self.data.cut(&cuts))?;
-            let check = |protocol: &Protocol| {
-                protocol.split(&self.data.dataset)?.check_distinct(&self.data.dataset, &crops.contents)
-            };
-            keys.protocols.par_iter().map(check).find_first(Result::is_err).unwrap_or(Ok(()))?;
+            self.data.check_distinct(&keys.protocols, &crops)?;
             Ok(crops.apart())
         };
         let needs = |run| keys.runs[&run].views.iter().filter_map(|view| view.0).collect();

@@ -12,13 +12,13 @@ use crate::problem::{notice, tell};
 use crate::spec::Spec;
 
 const DEFAULT_OUT: &str = "results";
-/// Stands for the paper's spec, whether it is built in or read from a file.
+/// The owner of a folder that the built-in spec wrote.
 const PAPER: &str = "built-in";
 
 pub struct ResultFolder {
     pub path: PathBuf,
     pub store: Store,
-    title: String,
+    identity: String,
     _lock: File,
 }
 
@@ -26,23 +26,37 @@ fn owner_file(folder: &Path) -> PathBuf {
     folder.join(store::FOLDER).join("owner")
 }
 
+/// Where the spec of `results/NAME` is in a checkout.
+fn usual_spec(folder: &Path) -> Option<PathBuf> {
+    let folder = folder.canonicalize().ok()?;
+    Some(folder.parent()?.with_file_name("experiments").join(format!("{}.toml", folder.file_name()?.to_str()?)))
+}
+
+fn is_file_of(spec: &Spec, path: &Path) -> bool {
+    let is_same_file = !spec.built_in && spec.path.canonicalize().ok() == path.canonicalize().ok();
+    is_same_file || spec.is_paper() && Spec::load(path, &[]).is_ok_and(|other| other.is_paper())
+}
+
 /// The spec's path as seen from the folder, which stays true when both are moved.
-fn owner(spec: &Spec, folder: &Path) -> Option<String> {
-    if spec.is_paper() {
-        return Some(PAPER.into());
-    }
-    Some(
-        pathdiff::diff_paths(spec.path.canonicalize().ok()?, folder.canonicalize().ok()?)?
-            .to_string_lossy()
-            .into_owned(),
-    )
+fn owner(spec: &Spec, folder: &Path) -> String {
+    let path = if spec.built_in {
+        usual_spec(folder).filter(|path| is_file_of(spec, path))
+    } else {
+        spec.path.canonicalize().ok()
+    };
+    let relative = path.zip(folder.canonicalize().ok()).and_then(|(path, folder)| pathdiff::diff_paths(path, folder));
+    relative.map_or(PAPER.into(), |path| path.to_string_lossy().into_owned())
 }
 
 fn belongs_to(spec: &Spec, folder: &Path) -> bool {
-    match fs::read_to_string(owner_file(folder)) {
-        Ok(recorded) => Some(recorded) == owner(spec, folder),
-        // A fresh clone has results but no store; the title is then all there is to go by.
-        Err(_) => heading_in(folder).is_none_or(|heading| heading == heading_for(spec.title)),
+    let (recorded, heading) = (fs::read_to_string(owner_file(folder)).ok(), heading_in(folder));
+    let wrote_it = |spec: &Spec| heading == Some(heading_for(&spec.identity()));
+    // A fresh clone has results but no store, and a copied folder has lost its spec.
+    let usual = || usual_spec(folder).filter(|path| Spec::load(path, &[]).is_ok_and(|usual| wrote_it(&usual)));
+    match recorded.as_ref().map(|path| folder.join(path)).filter(|path| path.is_file()).or_else(usual) {
+        _ if recorded.as_deref() == Some(PAPER) => spec.is_paper(),
+        Some(path) => is_file_of(spec, &path),
+        None => heading.is_none() || wrote_it(spec),
     }
 }
 
@@ -67,7 +81,7 @@ pub fn locate(spec: &Spec, out: Option<&Path>) -> PathBuf {
     if belongs_to(spec, &usual) {
         return usual;
     }
-    let own = out.join(format!("{name}+{}", files::digest(owner(spec, out).unwrap_or_default(), 6)));
+    let own = out.join(format!("{name}+{}", files::digest(owner(spec, out), 6)));
     notice(format!("{} holds the results of another spec, so this one's are in {}", usual.display(), own.display()));
     own
 }
@@ -79,8 +93,10 @@ impl ResultFolder {
             let folder = Self::at(locate(spec, out), spec, shared)?;
             // Another spec may have claimed it while this one waited.
             if belongs_to(spec, &folder.path) {
-                if !owner_file(&folder.path).exists() {
-                    files::write(&owner_file(&folder.path), owner(spec, &folder.path).unwrap_or_default().as_bytes())?;
+                if !fs::read_to_string(owner_file(&folder.path))
+                    .is_ok_and(|recorded| folder.path.join(recorded).is_file())
+                {
+                    files::write(&owner_file(&folder.path), owner(spec, &folder.path).as_bytes())?;
                     files::write(&folder.path.join(store::FOLDER).join(".gitignore"), b"*\n")?;
                 }
                 return Ok(folder);
@@ -112,12 +128,12 @@ impl ResultFolder {
             let _ = fs::remove_dir_all(store.drafts());
         }
         store.create()?;
-        Ok(Self { path, store, title: spec.title.into(), _lock: lock })
+        Ok(Self { path, store, identity: spec.identity(), _lock: lock })
     }
 
     /// For writing in this folder, or in one beside or below it.
     pub fn ledger(&self, folder: &Path) -> Ledger {
-        Ledger::open(folder, &self.store.drafts(), &self.title)
+        Ledger::open(folder, &self.store.drafts(), &self.identity)
     }
 
     /// For writing in a folder below this one that Git is told to ignore, since it may show faces.

@@ -13,7 +13,7 @@ use tempfile::TempPath;
 use crate::files;
 
 /// Lists the files that xp wrote here, under a heading. It is committed along with them.
-const LEDGER: &str = ".written";
+pub const LEDGER: &str = ".written";
 
 pub struct Ledger {
     folder: PathBuf,

@@ -111,3 +111,14 @@ fn every_setting_of_a_stage_changes_the_result() {
     assert!(distances.len() > 45 * 40 && distances.iter().all(|distance| distance.parse::<f64>().unwrap().is_finite()));
     assert!(itertools::Itertools::all_unique(&mut distances.chunks(40)));
 }
+
+#[test]
+fn an_extended_specs_paths_stay_its_own() {
+    let lab = Lab::with_spec(&format!("{}[[sweep]]\ndataset = \"faces\"\n", crate::FOLDER)).faces();
+    for (subject, shot) in crate::everyone().take(8) {
+        crate::face(subject, shot).save(lab.path(&format!("b/faces/{subject}/{shot}.png"))).unwrap();
+    }
+    lab.write("b/t.toml", "extends = \"../s.toml\"\n[[sweep]]\ndataset = \"faces\"\n");
+    lab.ok("run b/t.toml");
+    assert_eq!(lab.column("results/t/runs.csv", "probes"), ["8", "4"]);
+}

@@ -129,3 +129,39 @@ fn results_stored_in_format_1_still_open_whole() {
         );
     }
 }
+
+#[test]
+fn a_folder_keeps_its_spec_in_a_fresh_clone_and_when_copied() {
+    let (lab, titled) = (Lab::new(), format!("title = \"Mine\"\n{SMALL}"));
+    for (first, text) in [("a/x.toml", SMALL), ("experiments/y.toml", &titled)] {
+        let name = &first[first.len() - 6..][..1];
+        lab.write(first, text);
+        lab.write(&format!("b/{name}.toml"), format!("{text}divisions = 2\n"));
+        lab.ok(&format!("run {first}"));
+        fs::rename(lab.path(&format!("results/{name}")), lab.path(&format!("far/away/{name}"))).unwrap();
+        lab.ok(&format!("verify {first} --out far/away"));
+        lab.ok(&format!("run {first}"));
+        fs::remove_dir_all(lab.path(&format!("results/{name}/.store"))).unwrap();
+        lab.ok(&format!("run b/{name}.toml")).says(&["another spec"]);
+        lab.ok(&format!("verify {first}"));
+    }
+}
+
+#[test]
+fn the_papers_spec_keeps_its_results_when_it_is_edited() {
+    let (lab, options) = (Lab::new(), "--set dataset=synthetic --set subjects=4 --out results");
+    let paper = fs::read_to_string(repository().join("experiments/paper.toml")).unwrap();
+    lab.write("experiments/paper.toml", &paper);
+    lab.ok(&format!("reproduce {options}"));
+    lab.write("experiments/paper.toml", paper.replace("Divisions along", "Blocks along"));
+    lab.ok(&format!("run experiments/paper.toml {options}")).says(&["0 computed"]);
+    assert!(lab.read("results/paper/figure4.svg").contains("Blocks along") && !lab.has("results/paper/README.md"));
+    lab.ok(&format!("verify experiments/paper.toml {options}"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_cannot_be_written_is_an_error() {
+    let full = fs::File::options().write(true).open("/dev/full").unwrap();
+    crate::Outcome::of(Lab::new().command("parameters").stdout(full)).exits(1).says(&["stdout"]);
+}
