@@ -72,11 +72,13 @@ fn inverse_lengths(squared_norms: &Array1<f64>) -> Array1<f64> {
     squared_norms.mapv(|norm| if norm > 0.0 { norm.sqrt().recip() } else { 0.0 })
 }
 
+/// With a factor per sample, where they are rescaled.
+type Scaled = (Points, Option<Array1<f64>>);
+
 /// Vectors joined end to end, without copying them.
 #[derive(Debug, Clone)]
 pub(crate) struct Joined {
-    /// Each with a factor per sample, where it is rescaled.
-    parts: Vec<(Points, Option<Array1<f64>>)>,
+    parts: Vec<Scaled>,
     squared_norms: Array1<f64>,
 }
 
@@ -106,7 +108,7 @@ impl Joined {
     }
 
     pub fn distances(&self, other: &Self, metric: Metric) -> Result<Array2<f64>> {
-        let compare = |((a, own), (b, others)): (&(Points, Option<Array1<f64>>), &(Points, Option<Array1<f64>>))| {
+        let compare = |((a, own), (b, others)): (&Scaled, &Scaled)| {
             let values = a.compare(b, metric)?;
             Ok(match (own, others) {
                 (Some(own), Some(others)) => values * own.view().insert_axis(Axis(1)) * others,
@@ -190,7 +192,7 @@ impl Templates {
     /// The fused vectors, a row per sample. Score-level fusion and tabulated features have none.
     pub fn to_array(&self) -> Option<Array2<f64>> {
         let [(_, term)] = &self.terms[..] else { return None };
-        let scaled = |(points, factors): &(Points, Option<Array1<f64>>)| {
+        let scaled = |(points, factors): &Scaled| {
             let values = points.to_array()?;
             Some(factors.iter().fold(values, |values, factors| values * factors.view().insert_axis(Axis(1))))
         };

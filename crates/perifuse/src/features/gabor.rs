@@ -248,9 +248,8 @@ fn magnitudes<T: Copy + Into<f32>>(scale: &mut Scale, image: &[[T; BATCH]]) {
         for (group, taps) in scale.down.iter().enumerate() {
             for (x, column) in image.chunks_exact(shape.0).enumerate() {
                 for (values, &source) in window.iter_mut().zip(&sources) {
-                    let pixels = column[source];
-                    for lane in 0..BATCH {
-                        values.0[lane] = pixels[lane].into();
+                    for (value, pixel) in values.0.iter_mut().zip(column[source]) {
+                        *value = pixel.into();
                     }
                     keep_loop();
                 }

@@ -17,6 +17,9 @@ pub const IMAGES: &str = "jpg";
 pub const LANDMARKS: &str = "muct-landmarks";
 pub const LANDMARK_FILE: &str = "muct76-opencv.csv";
 
+/// A row of the landmark file, with its number.
+type Line<'a> = (usize, &'a str);
+
 pub fn has_images(root: &Path) -> bool {
     fs::read_dir(root.join(IMAGES)).is_ok_and(|mut entries| entries.next().is_some())
 }
@@ -73,7 +76,7 @@ pub(super) fn load(root: &Path, subjects: &Subjects, images: Option<usize>) -> R
     let text = files::read_text(&path, limits::MANIFEST_BYTES)?;
 
     // The landmark file lists every image, so one that is missing cannot shift the split unnoticed.
-    let mut listed: BTreeMap<&str, BTreeMap<&str, Option<(usize, &str)>>> = BTreeMap::new();
+    let mut listed: BTreeMap<&str, BTreeMap<&str, Option<Line>>> = BTreeMap::new();
     let rows =
         text.lines().enumerate().filter_map(|(index, row)| Some((row.split(',').next()?, Some((index + 1, row)))));
     for (name, row) in on_disk.iter().map(|name| (name.as_str(), None)).chain(rows) {

@@ -230,11 +230,19 @@ pub fn sheets(plan: &Plan, judged: &[Judged]) -> (Sheet, Cells) {
     }
     let rule = "The margin is in points, and positive where the claim is right; of several pairs of runs, it is the smallest. \
         A claim is supported if the interval is above zero, contradicted if it is below, and identical if every probe fares the same.";
+    let count = |verdict: Verdict| {
+        judged.iter().flat_map(|(_, judgement)| judgement).filter(|judgement| judgement.verdict == verdict).count()
+    };
+    let counts = Verdict::ALL
+        .into_iter()
+        .filter(|&verdict| count(verdict) > 0)
+        .map(|verdict| format!("{} {verdict}", count(verdict)))
+        .join(", ");
     let notes = vec![rule.into(), INTERVAL_NOTE.into()];
     (
         Sheet {
             name: "claims".into(),
-            title: "Claims".into(),
+            title: format!("Claims: {counts}").trim_end_matches(": ").into(),
             notes,
             data,
             shown,

@@ -53,7 +53,8 @@ pub fn build(results: &Results, table: &Table) -> Result<Sheet> {
         .for_each(|(cell, statistic)| cells[cell.at[0]][cell.at[1]] = (*statistic, cell.measure));
 
     // The values come first, then a block of columns for each other thing that any cell has.
-    let parts: [(&str, fn(&Statistic) -> Option<f64>); 6] = [
+    type Part = fn(&Statistic) -> Option<f64>;
+    let parts: [(&str, Part); 6] = [
         ("", |statistic| statistic.mean),
         ("_sd", |statistic| statistic.deviation),
         ("_low", |statistic| Some(statistic.interval?.low)),

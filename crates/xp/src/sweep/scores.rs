@@ -29,12 +29,15 @@ pub struct ScoreFiles {
     finished: Mutex<Vec<(String, TempPath)>>,
 }
 
+/// Its name, and its draft.
+type OpenFile = (String, BufWriter<File>, TempPath);
+
 pub struct ScoreWriter<'a> {
     owner: &'a ScoreFiles,
     dataset: &'a Dataset,
     split: &'a Split,
     /// By format: Bob's one, or PyEER's four.
-    files: Vec<(Format, Vec<(String, BufWriter<File>, TempPath)>)>,
+    files: Vec<(Format, Vec<OpenFile>)>,
 }
 
 impl ScoreFiles {

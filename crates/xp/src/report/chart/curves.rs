@@ -4,9 +4,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Draft;
 use super::figure::{Axis, Mark, Panel, Point, Scale};
 use super::style::Style;
+use super::{Draft, Place};
 use crate::limits::PANELS;
 use crate::report::measures::Measured;
 use crate::report::results::Results;
@@ -20,7 +20,7 @@ fn gather<T: Send>(
     draft: &mut Draft,
     results: &Results,
     take: impl Fn(&Measured) -> Option<T> + Sync,
-) -> Result<Vec<((usize, usize), Vec<T>)>> {
+) -> Result<Vec<(Place, Vec<T>)>> {
     let cells = draft.grid.cells.par_iter().map(|cell| {
         Ok(cell
             .load(results)?

@@ -47,6 +47,9 @@ pub fn layout<'a>(plan: &Plan, results: Option<&Results>, chart: &'a Chart) -> R
     Ok(grid)
 }
 
+/// A panel and a series.
+type Place = (usize, usize);
+
 /// A chart's figure while its marks are being added.
 struct Draft<'a> {
     chart: &'a Chart,
@@ -67,11 +70,7 @@ impl Draft<'_> {
 
     /// Adds a line for each panel and series. Of series that coincide, the earlier is drawn wide
     /// beneath the later, and the caption names them.
-    fn add_lines(
-        &mut self,
-        lines: Vec<((usize, usize), Vec<figure::Point>)>,
-        dodge: impl Fn(usize, f64) -> f64,
-    ) -> Vec<Style> {
+    fn add_lines(&mut self, lines: Vec<(Place, Vec<figure::Point>)>, dodge: impl Fn(usize, f64) -> f64) -> Vec<Style> {
         let names = self.names(1, true);
         let mut styles = (0..names.len()).map(Style::series).collect_vec();
         let same = |a: &[figure::Point], b: &[figure::Point]| {
