@@ -40,6 +40,31 @@ pub(crate) fn product<T: NdFloat + RealField>(a: ArrayView2<T>, b: ArrayView2<T>
     })
 }
 
+/// Which half of a square matrix is not zero.
+#[derive(Clone, Copy)]
+pub(crate) enum Triangle {
+    Lower,
+    Upper,
+}
+
+/// As [`product`], without most of the work on the zeros of `b`.
+pub(crate) fn product_with_triangle(a: ArrayView2<f64>, b: ArrayView2<f64>, triangle: Triangle) -> Array2<f64> {
+    const STRIP: usize = 96;
+    let n = b.ncols();
+    by_bands(a.nrows(), n, |first, mut band| {
+        for left in (0..n).step_by(STRIP) {
+            let width = STRIP.min(n - left);
+            let (top, depth) = match triangle {
+                Triangle::Lower => (left, n - left),
+                Triangle::Upper => (0, left + width),
+            };
+            let a = borrow(a).submatrix(first, top, band.nrows(), depth);
+            let b = borrow(b).submatrix(top, left, depth, width);
+            faer::linalg::matmul::matmul(band.as_mut().subcols_mut(left, width), Accum::Replace, a, b, 1.0, Par::Seq);
+        }
+    })
+}
+
 /// The lower triangle of `a aᵀ`; the rest is zero.
 pub(crate) fn lower_gram<T: NdFloat + RealField>(a: ArrayView2<T>) -> Array2<T> {
     by_bands(a.nrows(), a.nrows(), |first, band| {
@@ -121,4 +146,21 @@ pub(crate) fn svd(a: ArrayView2<f64>) -> Result<Svd> {
 pub(crate) fn column_signs(a: ArrayView2<f64>) -> Array1<f64> {
     let largest = |best: f64, &x: &f64| if x.abs() > best.abs() * (1.0 + 1e-9) { x } else { best };
     a.columns().into_iter().map(|column| column.iter().fold(0.0, largest).signum()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn skipping_a_triangles_zeros_changes_no_product() {
+        // Sizes on both sides of a strip and of a band. Small whole numbers multiply exactly.
+        for (rows, n) in [(1, 1), (3, 96), (5, 97), (515, 200)] {
+            let a = Array2::from_shape_fn((rows, n), |(i, j)| ((7 * i + 3 * j) % 11) as f64 - 5.0);
+            let lower =
+                Array2::from_shape_fn((n, n), |(i, j)| if j <= i { ((i + 5 * j) % 13 + 1) as f64 } else { 0.0 });
+            assert_eq!(product_with_triangle(a.view(), lower.view(), Triangle::Lower), a.dot(&lower));
+            assert_eq!(product_with_triangle(a.view(), lower.t(), Triangle::Upper), a.dot(&lower.t()));
+        }
+    }
 }

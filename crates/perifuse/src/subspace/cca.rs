@@ -70,7 +70,7 @@ impl Cca {
         let count = x.values().nrows();
         same("samples in the second view", count, y.values().nrows())?;
         within("cca.ridge", settings.ridge, 0.0..=1e6)?;
-        if x.whitener.is_some() || y.whitener.is_some() {
+        if x.span.is_some() || y.span.is_some() {
             return Err(super::pca::NOT_PRINCIPAL);
         }
         let whitener = |view: &Scores| {

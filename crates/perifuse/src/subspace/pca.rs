@@ -48,7 +48,7 @@ pub struct Scores {
     pub(crate) values: ArcArray2<f64>,
     variances: Array1<f64>,
     /// Only where the axes are not the principal ones.
-    pub(super) whitener: Option<ArcArray2<f64>>,
+    pub(super) span: Option<Span>,
 }
 
 impl Scores {
@@ -65,14 +65,12 @@ impl Scores {
     /// The leading columns, whitened if asked.
     pub fn reduce(&self, reduction: Reduction) -> Result<Self> {
         let rank = self.variances.len();
-        if let Some(whitener) = &self.whitener {
+        if let Some(span) = &self.span {
             return match reduction {
                 Reduction { components: Components::All, whiten: false } => Ok(self.clone()),
-                Reduction { components: Components::All, .. } => Ok(Self {
-                    values: product(self.values(), whitener.view()).into(),
-                    variances: Array1::ones(rank),
-                    whitener: None,
-                }),
+                Reduction { components: Components::All, .. } => {
+                    Ok(Self { values: span.whiten(self.values()).into(), variances: Array1::ones(rank), span: None })
+                }
                 _ => Err(NOT_PRINCIPAL),
             };
         }
@@ -94,10 +92,8 @@ impl Scores {
         };
         let (values, variances) = (self.values.clone().slice_move(s![.., ..kept]), self.variances.slice(s![..kept]));
         Ok(match reduction.whiten {
-            true => {
-                Self { values: (&values / &variances.sqrt()).into(), variances: Array1::ones(kept), whitener: None }
-            }
-            false => Self { values, variances: variances.to_owned(), whitener: None },
+            true => Self { values: (&values / &variances.sqrt()).into(), variances: Array1::ones(kept), span: None },
+            false => Self { values, variances: variances.to_owned(), span: None },
         })
     }
 }
@@ -111,9 +107,14 @@ pub struct Pca {
     /// With a Gram matrix, a sample is described by its inner products with these.
     anchors: Option<Features>,
     mean: Array1<f64>,
-    axes: Array2<f64>,
+    axes: Axes,
     variances: Array1<f64>,
-    whitener: Option<ArcArray2<f64>>,
+}
+
+#[derive(Debug, Clone)]
+enum Axes {
+    Principal(Array2<f64>),
+    Any(Span),
 }
 
 const NO_VARIANCE: Error = Error::Degenerate("the training samples are all alike, so PCA finds no component");
@@ -140,11 +141,9 @@ impl Pca {
         let (values, vectors, noise) = if anchors.is_some() {
             centred -= &(&mean - mean.sum() / count as f64).insert_axis(Axis(1));
             let noise = training.precision() * count.max(64) as f64 * magnitude;
-            if let Some(Span { scores, axes, whitener }) =
-                (basis == Basis::Any).then(|| Span::new(centred.view(), noise)).flatten()
-            {
+            if let Some((span, scores)) = (basis == Basis::Any).then(|| Span::new(centred.view(), noise)).flatten() {
                 let variances = scores.pow2().mean_axis(Axis(0)).expect("there are samples");
-                return Ok(Self { anchors, mean, axes, variances, whitener: Some(whitener.into()) }.with_scores(scores));
+                return Ok(Self { anchors, mean, axes: Axes::Any(span), variances }.with_scores(scores));
             }
             let (values, vectors) = eigh(std::mem::take(&mut centred).view())?;
             (values, vectors, noise)
@@ -172,11 +171,12 @@ impl Pca {
         let signs = column_signs(scores.view());
         scores *= &signs;
         let variances = values.mapv(|value| value / count as f64).as_standard_layout().into_owned();
-        Ok(Self { anchors, mean, axes: axes * &signs, variances, whitener: None }.with_scores(scores))
+        Ok(Self { anchors, mean, axes: Axes::Principal(axes * &signs), variances }.with_scores(scores))
     }
 
     fn scores(&self, values: Array2<f64>) -> Scores {
-        Scores { values: values.into(), variances: self.variances.clone(), whitener: self.whitener.clone() }
+        let span = if let Axes::Any(span) = &self.axes { Some(span.clone()) } else { None };
+        Scores { values: values.into(), variances: self.variances.clone(), span }
     }
 
     fn with_scores(self, values: Array2<f64>) -> (Self, Scores) {
@@ -194,6 +194,9 @@ impl Pca {
         };
         same("features per sample", self.mean.len(), described.ncols())?;
         described -= &self.mean;
-        Ok(self.scores(product(described.view(), self.axes.view())))
+        Ok(self.scores(match &self.axes {
+            Axes::Principal(axes) => product(described.view(), axes.view()),
+            Axes::Any(span) => span.coordinates(described),
+        }))
     }
 }
