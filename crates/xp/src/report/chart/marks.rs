@@ -83,14 +83,18 @@ impl Pen<'_> {
         Ok(self.0.draw(&PathElement::new(corners, colour.stroke_width(8)))?)
     }
 
-    pub fn block(&self, [a, b]: [Spot; 2], style: Style) -> Result<()> {
+    /// Its marker stands at the foot, the side of `a`, where it cannot be taken for a value.
+    pub fn block(&self, [a, b]: [Spot; 2], style: Style, lying: bool) -> Result<()> {
         let area = style.area.unwrap_or(style.colour);
         self.0.draw(&Rectangle::new([a, b], rgb(area).filled()))?;
         if area != style.colour {
             self.0.draw(&Rectangle::new([a, b], rgb(style.colour).stroke_width(5)))?;
         }
         let roomy = (a.0 - b.0).abs().min((a.1 - b.1).abs()) >= 45;
-        if roomy { self.marker(((a.0 + b.0) / 2, (a.1 + b.1) / 2), style) } else { Ok(()) }
+        let (across, up) = ((b.0 - a.0) / 2, (b.1 - a.1) / 2);
+        let foot =
+            if lying { (a.0 + across.clamp(-45, 45), a.1 + up) } else { (a.0 + across, a.1 + up.clamp(-45, 45)) };
+        if roomy { self.marker(foot, style) } else { Ok(()) }
     }
 
     /// Draws a panel's marks between two corners. `share` gives a point's place in the unit square,
@@ -139,7 +143,7 @@ impl Pen<'_> {
                         self.0.draw(&PathElement::new([(x - u, y - v), (x + u, y + v)], stroke))?;
                     }
                 }
-                Mark::Block(_, style) => self.block(corners(), *style)?,
+                Mark::Block(_, style) => self.block(corners(), *style, lying)?,
                 Mark::Label(_, text, background) => {
                     let [a, b] = corners();
                     if font::width(text, VALUE_TEXT) + 8 <= (a.0 - b.0).abs() && VALUE_TEXT <= (a.1 - b.1).abs() {

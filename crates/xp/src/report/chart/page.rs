@@ -219,7 +219,7 @@ pub fn draw(figure: &Figure) -> Result<Page> {
             pen.line(vec![(x, y), (x + SAMPLE, y)], style)?;
         }
         if style.area.is_some() {
-            pen.block([(x + GAP, y - 36), (x + SAMPLE, y + 36)], style)?;
+            pen.block([(x + GAP, y - 36), (x + SAMPLE, y + 36)], style, false)?;
         } else {
             pen.marker((x + SAMPLE / 2, y), style)?;
         }
