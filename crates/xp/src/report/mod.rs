@@ -211,9 +211,6 @@ impl Written {
             paragraph(format!("**{}.**", sheet::SYNTHETIC));
         }
         plan.spec.description.into_iter().for_each(|description| paragraph(markdown(description)));
-        if !plan.spec.overrides.is_empty() {
-            paragraph(format!("Run with {}.", markdown(&plan.spec.overrides.join(", "))));
-        }
         if !self.failures.is_empty() {
             paragraph(format!(
                 "**{} of the runs failed.** The `error` column of runs.csv says why.",

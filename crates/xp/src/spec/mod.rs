@@ -152,6 +152,13 @@ impl Spec {
                 .for_each(|layer| layer.remove(setting.key));
             self.base.settings.push(setting);
         }
+        if !overrides.is_empty() {
+            // What was typed about the spec's own runs may be false of these.
+            let note = Some(keep(format!("Run with {}.", overrides.join(", "))));
+            self.description = note;
+            self.tables.iter_mut().for_each(|table| table.output.caption = note);
+            self.charts.iter_mut().for_each(|chart| chart.output.caption = note);
+        }
         self.overrides = overrides.to_vec();
         Ok(self)
     }

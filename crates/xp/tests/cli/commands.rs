@@ -12,6 +12,10 @@ fn reproduce_works_in_an_empty_folder_and_verify_notices_any_changed_number() {
     assert!(
         lab.read("o/README.md").contains("(paper/figure4.svg)") && lab.read("o/paper/table2.csv").contains("synthetic")
     );
+    for file in ["README.md", "paper/figure4.svg", "paper/verdicts.svg", "paper/table1.tex"] {
+        let text = lab.read(&format!("o/{file}"));
+        assert!(!text.contains("MUCT") && text.contains("Run with dataset=synthetic, subjects=8."), "{file}");
+    }
     lab.ok(&format!("verify {options}"));
     for (file, from, to) in
         [("paper/runs.csv", ",40,", ",41,"), ("paper/table2.csv", "93.6", "93.7"), ("README.md", "93.6", "93.7")]
