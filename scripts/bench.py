@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Times xp and its kernels side by side with the NumPy reference and other peers."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -55,10 +56,11 @@ def kernels() -> None:
         bench = ["cargo", "bench", "--quiet", "--locked", "--workspace", "--bench", "kernels", "--", str(raw)]
         lines = subprocess.run(bench, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     ours = {name: float(microseconds) for name, microseconds in (line.split(",") for line in lines)}
-    for kernel, work in [("lbp", "LBP histograms"), ("db8", "db8 approximation"), ("gabor", "Gabor bank")]:
-        own, times = ours.pop(kernel), peers.time_all(kernel, crops)
+    names = {"lbp": "LBP histograms", "db8": "db8 approximation", "gabor": "Gabor bank"}
+    for count, (kernel, work) in itertools.product([len(crops), 1], names.items()):
+        own, times = ours.pop(f"{kernel} of {count}"), peers.time_all(kernel, crops[:count])
         fastest = min(times, key=lambda name: times[name])
-        report(work, f"{own:.1f} us", f"{fastest}: {times[fastest]:.1f} us", times[fastest] / own, 2)
+        report(f"{work} of {count}", f"{own:.1f} us", f"{fastest}: {times[fastest]:.1f} us", times[fastest] / own, 2)
         print(" " * 48 + ", ".join(f"{name}: {time:.0f}" for name, time in times.items() if name != fastest))
     print("\nThe library, on one thread, in microseconds an image:")
     print("\n".join(f"  {name:40} {time:8.1f}" for name, time in ours.items()))

@@ -43,6 +43,7 @@ def commands(folder: Path, size: str, subjects: str) -> None:
     for what in ("crops", "features", "fused"):
         show(f"{size}: export {what}", run_cold("export", one, what))
     show(f"{size}: identify", run(XP, "identify", one, find_muct() / "jpg/i000ra-fn.jpg"))
+    show(f"{size}: best.toml", run_cold("run", ROOT / "experiments/best.toml", f"--set=subjects={subjects}"))
 
     sweep = base + 'divisions = { from = 7, to = 12 }\nmethod = ["face", "periocular", "ffo2"]\n'
     run(XP, "run", write(folder / "charts.toml", sweep), *out)
@@ -62,6 +63,8 @@ def write_embeddings(folder: Path) -> None:
 
 
 def scale(folder: Path) -> None:
+    show("xp reproduce", run_cold("reproduce"))
+    show("the study", run_cold("run", ROOT / "experiments/study.toml"))
     show("52 runs on 5,000 synthetic images", run_cold("run", SPEC, "--set=dataset=synthetic", "--set=subjects=500"))
     for runs in (1040, 10_400):
         sweep = [str(SPEC), "--set=split=random", f"--set=seed={{from=1,to={runs // 52}}}", f"--out={folder}/{runs}"]

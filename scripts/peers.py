@@ -95,8 +95,9 @@ PEERS: dict[str, dict[str, tuple[Callable[[Stack], object], int, int]]] = {
 def time_all(kernel: str, images: Stack) -> dict[str, float]:
     """Microseconds an image, at best."""
 
-    def time(work: Callable[[Stack], object], batch: int, count: int) -> float:
+    def time(work: Callable[[Stack], object], batch: int, most: int) -> float:
+        count = min(most, len(images))
         batches = [images[start : start + batch] for start in range(0, count, batch)]
-        return 1e6 * min(timeit.repeat(lambda: [work(b) for b in batches], number=1, repeat=min(7, count))) / count
+        return 1e6 * min(timeit.repeat(lambda: [work(b) for b in batches], number=1, repeat=min(7, most))) / count
 
     return {name: time(*peer) for name, peer in PEERS[kernel].items()}

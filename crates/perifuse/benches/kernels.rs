@@ -34,13 +34,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let stack = Array3::from_shape_vec((bytes.len() / (SHAPE.0 * SHAPE.1), SHAPE.0, SHAPE.1), bytes)?;
     let (crops, count) = (Vec::from_iter(stack.outer_iter()), stack.dim().0);
 
-    time("lbp", count, || Extractor::lbp(9).extract(&crops))?;
-    time("db8", count, || {
-        let approximation = Wavelet::default().approximation(SHAPE);
-        crops.iter().map(|&crop| approximation.apply(crop)).collect::<perifuse::Result<Vec<_>>>()
-    })?;
-    time("gabor", count, || Extractor::gabor().extract(&crops))?;
-    time("gabor of a single image", 1, || Extractor::gabor().extract(&crops[..1]))?;
+    // Made once, as the reference caches its matrices.
+    let approximation = Wavelet::default().approximation(SHAPE);
+    for count in [count, 1] {
+        let crops = &crops[..count];
+        time(&format!("lbp of {count}"), count, || Extractor::lbp(9).extract(crops))?;
+        time(&format!("db8 of {count}"), count, || {
+            crops.iter().map(|&crop| approximation.apply(crop)).collect::<perifuse::Result<Vec<_>>>()
+        })?;
+        time(&format!("gabor of {count}"), count, || Extractor::gabor().extract(crops))?;
+    }
     for (name, extractor) in
         [("lbp", Extractor::lbp(9)), ("wd-lbp", Extractor::wd_lbp(9)), ("gabor", Extractor::gabor())]
     {

@@ -3,7 +3,8 @@
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2};
 use rayon::prelude::*;
 
-use super::gabor::{BATCH, Batch, Gabor, Scale, interleave};
+use super::batch::{BATCH, Batch, interleave};
+use super::gabor::{Gabor, Scale};
 use super::histogram::Histograms;
 use super::lbp::{self, Lbp};
 use super::table::{Features, Part};

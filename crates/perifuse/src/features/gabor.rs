@@ -4,8 +4,8 @@
 use std::f64::consts::{FRAC_PI_2, PI, SQRT_2, TAU};
 
 use multiversion::{multiversion, target::target_cfg_f};
-use ndarray::ArrayView2;
 
+use super::batch::{BATCH, Batch, Slices};
 use super::keep_loop;
 use crate::Result;
 use crate::error::within;
@@ -69,8 +69,6 @@ impl Gabor {
     }
 }
 
-/// Images are filtered this many at a time, one in each vector lane, so no pass needs a transpose.
-pub(super) const BATCH: usize = 16;
 /// Orientations whose first pass is done together, with their sums held in registers.
 const GROUP: usize = 5;
 /// Kept rows whose first pass is done together, while their part of a column is in the cache.
@@ -161,24 +159,6 @@ fn filter_across(line: &[[Lanes; 2]], taps: &[Tap], step: usize, out: &mut [[Lan
     }
 }
 
-/// Up to [`BATCH`] images, column by column, with the same pixel of each side by side.
-pub(super) enum Batch {
-    Bytes(Vec<[u8; BATCH]>),
-    Reals(Vec<[f32; BATCH]>),
-}
-
-pub(super) fn interleave<T: Copy + Default>(images: &[ArrayView2<T>]) -> Vec<[T; BATCH]> {
-    let (rows, columns) = images[0].dim();
-    let (mut pixels, mut line) = (vec![[T::default(); BATCH]; rows * columns], vec![[T::default(); BATCH]; columns]);
-    for row in 0..rows {
-        for (lane, image) in images.iter().enumerate().take(BATCH) {
-            ndarray::Zip::from(&mut line[..]).and(image.row(row)).for_each(|lanes, &pixel| lanes[lane] = pixel);
-        }
-        pixels.chunks_exact_mut(rows).zip(&line).for_each(|(column, &lanes)| column[row] = lanes);
-    }
-    pixels
-}
-
 /// One scale of the bank, with room to work on images of one shape.
 pub(super) struct Scale {
     bank: Gabor,
@@ -213,28 +193,40 @@ impl Scale {
             down: pairs.clone().step_by(GROUP).map(group).collect(),
             across: pairs.map(|pair| (0..=reach).map(|t| tap(frequency * angle(pair).cos(), t)).collect()).collect(),
             halfway: vec![[ZERO; 2]; BAND * GROUP * (shape.1 + 2 * reach)],
-            maps: vec![ZERO; bank.scale_width(shape)],
+            maps: Vec::new(),
         }
     }
 
     /// Writes the magnitude maps of a batch's images, one image after another.
     pub fn apply(&mut self, batch: &Batch, out: &mut [f32]) {
+        let (Gabor { orientations, step, .. }, width) = (self.bank, self.bank.scale_width(self.shape));
+        let slices = Slices::new(out.len() / width, self.shape.0, step, self.reach);
+        let (map, slice) = (width / orientations, slices.kept_rows * self.shape.1.div_ceil(step));
+        self.maps.resize(orientations * slice, ZERO);
         match batch {
-            Batch::Bytes(pixels) => magnitudes(self, pixels),
-            Batch::Reals(pixels) => magnitudes(self, pixels),
+            Batch::Bytes(pixels) => magnitudes(self, &slices.spread(pixels), slices),
+            Batch::Reals(pixels) => magnitudes(self, &slices.spread(pixels), slices),
         }
-        for (tile, values) in self.maps.chunks(64).enumerate() {
-            for (lane, row) in out.chunks_exact_mut(self.maps.len()).take(BATCH).enumerate() {
-                row[tile * 64..].iter_mut().zip(values).for_each(|(cell, values)| *cell = values.0[lane]);
+        for (orientation, values) in self.maps.chunks_exact(slice).enumerate() {
+            let mut maps = Vec::from_iter(out.chunks_exact_mut(width).map(|row| &mut row[orientation * map..][..map]));
+            let mut lanes = Vec::from_iter(maps.iter_mut().flat_map(|map| map.chunks_mut(slice)));
+            for (tile, values) in values.chunks(64).enumerate() {
+                for (lane, cells) in lanes.iter_mut().take(BATCH).enumerate() {
+                    let cells = cells.get_mut(tile * 64..).unwrap_or_default();
+                    cells.iter_mut().zip(values).for_each(|(cell, values)| *cell = values.0[lane]);
+                }
+            }
+            if self.bank.standardise {
+                maps.into_iter().for_each(standardise);
             }
         }
     }
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+fma", "x86_64+avx2+fma"))]
-fn magnitudes<T: Copy + Into<f32>>(scale: &mut Scale, image: &[[T; BATCH]]) {
+fn magnitudes<T: Copy + Into<f32>>(scale: &mut Scale, image: &[[T; BATCH]], slices: Slices) {
     let Scale { bank: Gabor { orientations, step, sigma, .. }, shape, reach, .. } = *scale;
-    let (rows, columns, line) = (shape.0.div_ceil(step), shape.1.div_ceil(step), shape.1 + 2 * reach);
+    let (rows, columns, line) = (slices.kept_rows, shape.1.div_ceil(step), shape.1 + 2 * reach);
     let dc = (-sigma * sigma / 2.0).exp() as f32;
     // `envelopes` holds what the kernel gives without its wave, for the DC term.
     let (mut responses, mut envelopes) = (vec![[ZERO; 4]; columns], vec![[ZERO; 4]; BAND * columns]);
@@ -242,11 +234,12 @@ fn magnitudes<T: Copy + Into<f32>>(scale: &mut Scale, image: &[[T; BATCH]]) {
     for top in (0..rows).step_by(BAND) {
         let band = top..rows.min(top + BAND);
         let sources = Vec::from_iter(
-            (top * step..=(band.end - 1) * step + 2 * reach).map(|row| mirror(row as isize - reach as isize, shape.0)),
+            (top * step..=(band.end - 1) * step + 2 * reach)
+                .map(|row| mirror((row + slices.margin) as isize - reach as isize, slices.height)),
         );
         let mut window = vec![ZERO; sources.len()];
         for (group, taps) in scale.down.iter().enumerate() {
-            for (x, column) in image.chunks_exact(shape.0).enumerate() {
+            for (x, column) in image.chunks_exact(slices.height).enumerate() {
                 for (values, &source) in window.iter_mut().zip(&sources) {
                     for (value, pixel) in values.0.iter_mut().zip(column[source]) {
                         *value = pixel.into();
@@ -293,30 +286,24 @@ fn magnitudes<T: Copy + Into<f32>>(scale: &mut Scale, image: &[[T; BATCH]]) {
             }
         }
     }
-    if scale.bank.standardise {
-        for map in scale.maps.chunks_exact_mut(rows * columns) {
-            standardise(map);
-        }
-    }
 }
 
-#[inline(always)]
-fn standardise(map: &mut [Lanes]) {
+#[multiversion(targets("x86_64+avx512f+avx512vl+fma", "x86_64+avx2+fma"))]
+fn standardise(map: &mut [f32]) {
     let (mut sums, mut squares) = ([0.0; BATCH], [0.0; BATCH]);
-    for values in map.iter() {
-        for lane in 0..BATCH {
-            let value = f64::from(values.0[lane]);
-            (sums[lane], squares[lane]) = (sums[lane] + value, squares[lane] + value * value);
+    let (whole, rest) = map.as_chunks::<BATCH>();
+    let last = std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&0.0));
+    for run in [whole, &[last]] {
+        for values in run {
+            for lane in 0..BATCH {
+                let value = f64::from(values[lane]);
+                (sums[lane], squares[lane]) = (sums[lane] + value, squares[lane] + value * value);
+            }
+            keep_loop();
         }
     }
-    let centres = sums.map(|sum| sum / map.len() as f64);
-    let scales: [f32; BATCH] = std::array::from_fn(|lane| {
-        let deviation = (squares[lane] / map.len() as f64 - centres[lane].powi(2)).sqrt();
-        if deviation > 1e-4 * centres[lane] { deviation.recip() as f32 } else { 0.0 }
-    });
-    let centres = centres.map(|centre| centre as f32);
-    for values in map {
-        *values = Lanes(std::array::from_fn(|lane| (values.0[lane] - centres[lane]) * scales[lane]));
-        keep_loop();
-    }
+    let [centre, square] = [sums, squares].map(|sums| sums.iter().sum::<f64>() / map.len() as f64);
+    let deviation = (square - centre.powi(2)).sqrt();
+    let scale = if deviation > 1e-4 * centre { deviation.recip() as f32 } else { 0.0 };
+    map.iter_mut().for_each(|value| *value = (*value - centre as f32) * scale);
 }

@@ -1,5 +1,6 @@
 //! From crops to feature vectors (the paper's section III).
 
+mod batch;
 mod compact;
 mod counts;
 mod daubechies;

@@ -110,6 +110,22 @@ fn gabor_commutes_with_transposing_a_large_image() {
 }
 
 #[test]
+fn an_images_gabor_features_do_not_depend_on_how_many_come_with_it() {
+    let mut random = seeded(3);
+    for (shape, step) in [((1, 1), 4), ((3, 20), 1), ((37, 9), 1), ((50, 21), 4), ((150, 13), 3), ((20, 20), 64)] {
+        let images = Vec::from_iter((0..16).map(|_| Image::from_shape_simple_fn(shape, || random.random())));
+        for illumination in [Illumination::None, Illumination::TanTriggs] {
+            let descriptor = Descriptor::Gabor(Gabor { scales: 2, orientations: 11, step, ..Gabor::default() });
+            let extractor = Extractor { illumination, descriptor };
+            let together = values(&extractor, &images);
+            for count in 1..=9 {
+                assert_eq!(values(&extractor, &images[..count]), together.slice(s![..count, ..]), "{count} {shape:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_flat_image_gives_code_zero_and_no_gabor_response() {
     let blurred = lbp_with(Lbp { radii: vec![1, 2, 4], blur: 0.5, ..Lbp::default() }, Histograms::square(3));
     for level in [0, 1, 77, 255] {
