@@ -15,7 +15,7 @@ use crate::sweep::data::Data;
 use crate::sweep::folder::ResultFolder;
 use crate::sweep::ledger::{Ledger, written_in};
 use crate::sweep::scores::{Format, ScoreFiles};
-use crate::sweep::store::Store;
+use crate::sweep::store::{self, Store};
 
 pub const README: &str = "README.md";
 
@@ -44,6 +44,8 @@ impl<'a> Job<'a> {
 
     /// Checks the data, and shows each set of samples to `visit` with its runs.
     pub fn check(&self, data: &'a Path, mut visit: impl FnMut(&Data, &[usize]) -> Result<()>) -> Result<Sweep<'a>> {
+        // The store will need this hash, and listing the data keeps only one thread busy.
+        rayon::spawn(|| drop(store::build()));
         let columns = self.report.probe_columns();
         Sweep::check(self.plan, data, |data, runs| {
             columns.iter().try_for_each(|column| data.dataset.column(&format!("probe.{column}"), column).map(drop))?;
