@@ -1,15 +1,17 @@
-//! Telling one fitted model from another.
+//! Telling one fit from another.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::hash::{BuildHasher, RandomState};
+
+use serde::{Deserialize, Serialize};
 
 /// Marks what a fit produces, so that the products of two fits cannot be mixed. They often have the
-/// same shape, and would then give distances that look right. Clones of a model share its id.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// same shape, and would then give distances that look right. Clones and saved copies share the id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct FitId(u64);
 
 impl FitId {
+    /// It is random, since a saved fit can meet those of another process.
     pub fn new() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(RandomState::new().hash_one(()))
     }
 }

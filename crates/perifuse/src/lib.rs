@@ -1,26 +1,27 @@
-//! Face and periocular recognition by classical feature fusion, after N. S. Lakshmiprabha,
-//! "Fusing Face and Periocular biometrics using Canonical correlation analysis"
-//! (arXiv:1604.01683). Arrays in, arrays out: this crate reads no files and prints nothing.
+//! Biometric recognition by fusing any number of views, after N. S. Lakshmiprabha, "Fusing Face and
+//! Periocular biometrics using Canonical correlation analysis" (arXiv:1604.01683). Arrays in, arrays
+//! out: this crate reads no files and prints nothing.
 //!
 //! | stage | module |
 //! |---|---|
-//! | face and periocular crops, illumination | [`image`] |
-//! | LBP, WD-LBP and Gabor features | [`features`] |
-//! | PCA, CCA, DCA, LDA, within-class whitening | [`subspace`] |
-//! | FFO1, FFO2 and the controls | [`fusion`] |
-//! | nearest neighbour and the paper's threshold | [`matching`] |
-//! | error rates and their intervals | [`metrics`] |
-//! | all of them together: fit, enrol, identify | [`Recognizer`] |
+//! | regions of a face, crops, illumination | [`image`] |
+//! | LBP, WD-LBP, Gabor, HOG, LPQ, and extractors of your own | [`features`], [`parameters`] |
+//! | PCA, CCA, multiset CCA, DCA, LDA, within-class whitening | [`subspace`] |
+//! | FFO1, FFO2, score-level fusion and the controls | [`fusion`] |
+//! | templates, imported scores, nearest neighbour | [`matching`] |
+//! | all of them together: fit, enrol, identify | [`pipeline`] |
+//! | who trains, enrols and probes; leaks | [`protocol`] |
+//! | error rates, curves, intervals and verdicts | [`metrics`] |
 //!
-//! Work runs on the current rayon pool, and no result depends on the number of threads.
+//! Work runs on the current rayon pool, and no result depends on the number of threads. Recipes,
+//! recognizers and galleries can be saved with serde.
 //!
 //! ```
 #![doc = include_str!("../examples/identify.rs")]
 //! ```
 
-#![warn(missing_docs)]
+#![deny(missing_docs)]
 
-pub mod calibration;
 mod error;
 pub mod features;
 mod fit_id;
@@ -29,14 +30,18 @@ pub mod image;
 mod linalg;
 pub mod matching;
 pub mod metrics;
-pub mod recipe;
-pub mod recognizer;
+mod ordering;
+mod parallel;
+pub mod parameters;
+pub mod pipeline;
+pub mod protocol;
+mod simd;
 pub mod subspace;
 mod tail;
-pub mod templates;
+mod version;
+pub mod wording;
 
-pub use error::{Error, Result};
+pub use error::{Conflict, Error, Lack, Result};
 pub use linalg::SOLVER;
 pub use ndarray;
-pub use recipe::Recipe;
-pub use recognizer::{Recognizer, Sample};
+pub use pipeline::{Recipe, Recognizer, Sample};

@@ -1,14 +1,11 @@
 //! The command line.
 
-use std::path::{Path, PathBuf};
-
 use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::cmd::options::Options;
 use crate::cmd::*;
 use crate::problem::say;
-use crate::spec::Spec;
-use crate::spec::plan::Plan;
 
 /// Runs biometric-fusion experiments from TOML specs, and reports them
 #[derive(Parser)]
@@ -22,40 +19,6 @@ pub struct Cli {
     command: Command,
     #[command(flatten)]
     options: Options,
-}
-
-#[derive(clap::Args, Clone)]
-#[command(next_help_heading = "Options of every command")]
-pub struct Options {
-    /// The folder that holds muct/ and orl/ [default: XP_DATA, or else your cache folder]
-    #[arg(long, global = true, value_name = "DIR")]
-    data: Option<PathBuf>,
-    /// Where each spec's result folder goes [default: results]
-    #[arg(long, global = true, value_name = "DIR")]
-    pub out: Option<PathBuf>,
-    /// Threads to use; results do not depend on it [default: one per core]
-    #[arg(long, short, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
-    jobs: Option<u16>,
-}
-
-impl Options {
-    pub fn data(&self) -> PathBuf {
-        let named = self.data.clone().or(std::env::var_os("XP_DATA").filter(|path| !path.is_empty()).map(Into::into));
-        named.unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("perifuse"))
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Overrides {
-    /// Replaces a parameter wherever it stands; VALUE is TOML, or else plain text
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub set: Vec<String>,
-}
-
-impl Overrides {
-    pub fn plan(&self, spec: &Path) -> Result<Plan> {
-        Plan::new(Spec::load(spec, &self.set)?)
-    }
 }
 
 #[derive(Subcommand)]
@@ -76,7 +39,7 @@ enum Command {
     Merge(merge::Args),
     /// Write a starter spec for a folder of images or a manifest
     Init(init::Args),
-    /// Draw one image at each stage, all the crops, and the misidentified probes
+    /// Draw one image at each stage, all the crops, the fitted axes, and the misidentified probes
     Inspect(inspect::Args),
     /// Write crops, features or fused vectors for NumPy
     Export(export::Args),
@@ -90,6 +53,9 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
+        if let Some(name) = crate::spec::parameters::clash() {
+            anyhow::bail!("a registered extractor uses the name `{name}`, which xp has for something else");
+        }
         let options = &self.options;
         rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, usize::from)).build_global()?;
         match self.command {

@@ -7,6 +7,9 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use tempfile::TempPath;
 
+/// The folder in which a result folder keeps its finished runs.
+pub const STORE_FOLDER: &str = ".store";
+
 pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let unreadable = || format!("cannot read {}", path.display());
     let metadata = fs::metadata(path).with_context(unreadable)?;

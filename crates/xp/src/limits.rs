@@ -3,6 +3,10 @@
 pub const SPEC_BYTES: u64 = 4 << 20;
 /// Combinations in one spec, before runs that coincide are merged.
 pub const RUNS: usize = 200_000;
+/// Specs that are read through `extends` for the sake of one.
+pub const EXTENDED_SPECS: usize = 1000;
+/// Names in `views`.
+pub const VIEWS: usize = 64;
 pub const SAMPLES: usize = 200_000;
 /// The side of the largest square matrix: the fewer of a view's samples and features.
 pub const MATRIX_SIDE: usize = 20_000;

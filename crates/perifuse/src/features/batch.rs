@@ -3,7 +3,10 @@
 use std::borrow::Cow;
 
 use ndarray::ArrayView2;
+use rayon::prelude::*;
 
+use super::Crops;
+use super::crops::Plane;
 use crate::image::filter::mirror;
 
 /// The number of lanes.
@@ -15,7 +18,26 @@ pub(super) enum Batch {
     Reals(Vec<[f32; BATCH]>),
 }
 
-pub(super) fn interleave<T: Copy + Default>(images: &[ArrayView2<T>]) -> Vec<[T; BATCH]> {
+impl Batch {
+    pub fn all_of(crops: &Crops) -> Vec<Self> {
+        let batch = |indices: &[usize]| Self::of(&Vec::from_iter(indices.iter().map(|&index| crops.plane(index))));
+        Vec::from_iter(0..crops.count()).par_chunks(BATCH).map(batch).collect()
+    }
+
+    /// The planes are all of one type, since they had the same illumination step.
+    fn of(planes: &[Plane]) -> Self {
+        let (mut bytes, mut reals) = (Vec::new(), Vec::new());
+        for plane in planes {
+            match plane {
+                Plane::Bytes(levels) => bytes.push(levels.view()),
+                Plane::Reals(levels) => reals.push(levels.view()),
+            }
+        }
+        if reals.is_empty() { Self::Bytes(interleave(&bytes)) } else { Self::Reals(interleave(&reals)) }
+    }
+}
+
+fn interleave<T: Copy + Default>(images: &[ArrayView2<T>]) -> Vec<[T; BATCH]> {
     let (rows, columns) = images[0].dim();
     let (mut pixels, mut line) = (vec![[T::default(); BATCH]; rows * columns], vec![[T::default(); BATCH]; columns]);
     for row in 0..rows {

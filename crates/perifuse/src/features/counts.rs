@@ -8,6 +8,7 @@ use std::ops::Range;
 use multiversion::multiversion;
 use ndarray::{Array2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 /// Rows in a panel.
 const PANEL: usize = 128;
@@ -40,12 +41,19 @@ impl Segment<'_> {
     }
 }
 
-#[derive(Debug)]
+/// Where a segment's entries lie in its row.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Extent {
+    entries: Range<usize>,
+    /// The sum of the squares of their counts.
+    squares: f64,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Row {
     /// Each is an [`Entry`].
     entries: Vec<u32>,
-    /// Each segment's entries, and the sum of their squares.
-    segments: Vec<(Range<usize>, f64)>,
+    segments: Vec<Extent>,
 }
 
 impl Row {
@@ -59,9 +67,9 @@ impl Row {
     }
 
     pub fn end_segment(&mut self) {
-        let start = self.segments.last().map_or(0, |(range, _)| range.end);
+        let start = self.segments.last().map_or(0, |extent| extent.entries.end);
         let squares: u64 = self.entries[start..].iter().map(|&entry| u64::from(Entry(entry).count()).pow(2)).sum();
-        self.segments.push((start..self.entries.len(), squares as f64));
+        self.segments.push(Extent { entries: start..self.entries.len(), squares: squares as f64 });
     }
 
     pub fn finish(mut self) -> Self {
@@ -70,12 +78,12 @@ impl Row {
     }
 
     fn segment(&self, index: usize) -> Segment<'_> {
-        let (range, squares) = self.segments[index].clone();
-        Segment { entries: &self.entries[range], squares }
+        let Extent { entries, squares } = self.segments[index].clone();
+        Segment { entries: &self.entries[entries], squares }
     }
 
     pub fn squared_norm(&self) -> f64 {
-        self.segments.iter().map(|(_, squares)| squares).sum()
+        self.segments.iter().map(|extent| extent.squares).sum()
     }
 
     pub fn total(&self) -> f64 {
@@ -83,7 +91,7 @@ impl Row {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Counts {
     pub rows: Vec<Row>,
     pub segment_width: usize,
@@ -184,7 +192,7 @@ fn narrow_products(columns: &[Lanes<u16>], segment: &Segment, out: &mut [[u16; P
             )*};
         }
         add!(0 1 2 3);
-        super::keep_loop();
+        crate::simd::keep_loop();
     }
     *out = sums;
 }

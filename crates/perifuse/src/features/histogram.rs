@@ -1,14 +1,30 @@
-//! Histograms of LBP codes over a grid of blocks.
+//! Histograms of 8-bit codes over a grid of blocks.
 
 use std::ops::Range;
 
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::Illustration;
 use super::counts::{Counts, Row};
-use super::table::Part;
-use crate::image::Size;
+use super::values::Part;
+use crate::image::{Image, Size};
+use crate::parameters::{Choices, Kind, Parameter, Values, words};
 use crate::{Error, Result};
+
+pub(super) const DIVISIONS: Parameter = Parameter {
+    name: "divisions",
+    default: "9",
+    kind: Kind::Divisions(128),
+    help: "Histogram blocks along each side, or rows by columns",
+};
+const GRIDS: Choices<Grid, 2> = [("floor", Grid::Floor), ("even", Grid::Even)];
+pub(super) const GRID: Parameter = Parameter {
+    name: "grid",
+    default: "floor",
+    kind: Kind::Choice(&words(&GRIDS)),
+    help: "Equal blocks that drop the remainder, or blocks that cover the whole image",
+};
 
 /// How the blocks are laid over a map.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
@@ -68,31 +84,37 @@ impl Mapping {
 }
 
 /// The settings of the histograms.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(missing_docs)]
-pub struct Histograms {
-    pub divisions: Size,
-    pub grid: Grid,
-    pub mapping: Mapping,
+pub(super) struct Histograms {
+    divisions: Size,
+    grid: Grid,
+    mapping: Mapping,
     /// Take the square root of every count.
     pub root: bool,
 }
 
 impl Histograms {
-    /// The paper's raw counts of 256 codes in `divisions` x `divisions` blocks.
-    pub fn square(divisions: usize) -> Self {
-        Self { divisions: (divisions, divisions).into(), grid: Grid::Floor, mapping: Mapping::Full, root: false }
+    /// `values` has those of [`DIVISIONS`] and [`GRID`].
+    pub fn new(values: &Values, mapping: Mapping, root: bool) -> Result<Self> {
+        Ok(Self { divisions: values.size(&DIVISIONS)?, grid: values.choice(&GRID, &GRIDS)?, mapping, root })
     }
 
-    pub(super) fn check(&self, size: Size) -> Result<()> {
+    /// The number of bins in all blocks of a map of this size.
+    pub fn width(&self, size: Size) -> Result<usize> {
         let Size { rows, columns } = self.divisions;
-        crate::error::within("divisions", rows.max(columns) as f64, 0.0..=256.0)?;
-        let fits = (1..=size.rows).contains(&rows) && (1..=size.columns).contains(&columns);
-        fits.then_some(()).ok_or(Error::TooManyDivisions { divisions: self.divisions, size })
+        if rows > size.rows || columns > size.columns {
+            return Err(Error::TooManyDivisions { divisions: self.divisions, size });
+        }
+        Ok(rows * columns * self.mapping.width())
     }
 
-    /// One row per map. The maps have one size, which `check` has passed.
-    pub(super) fn count(&self, maps: &[Array2<u8>]) -> Part {
+    /// A bar chart for each block, from the features of one map.
+    pub fn illustrate(&self, features: &[f64]) -> Illustration {
+        let charts = Vec::from_iter(features.chunks(self.mapping.width()).map(bar_chart));
+        Illustration::mosaic(&charts, self.divisions.columns, format!("histograms of {} blocks", self.divisions))
+    }
+
+    /// One row per map. The maps have one size, which `width` has accepted.
+    pub fn count(&self, maps: &[Array2<u8>]) -> Part {
         let (rows, columns) = maps[0].dim();
         let (down, across) =
             (self.grid.spans(rows, self.divisions.rows), self.grid.spans(columns, self.divisions.columns));
@@ -129,4 +151,14 @@ impl Histograms {
             Part::Counts(counts)
         }
     }
+}
+
+/// Dark bars on a light ground.
+fn bar_chart(counts: &[f64]) -> Image {
+    const SIDE: usize = 32;
+    let bars = Vec::from_iter(counts.chunks(counts.len().div_ceil(SIDE)).map(|counts| counts.iter().sum::<f64>()));
+    let tallest = bars.iter().copied().fold(0.0, f64::max);
+    Image::from_shape_fn((SIDE, SIDE), |(row, column)| {
+        if bars[column * bars.len() / SIDE] / tallest * SIDE as f64 > (SIDE - 1 - row) as f64 { 0 } else { 215 }
+    })
 }

@@ -1,84 +1,186 @@
-//! Local binary patterns (equations 1 and 2).
+//! Block histograms of local binary patterns. For WD-LBP the codes are taken from a wavelet's approximation band.
 
-use multiversion::multiversion;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 
-use crate::error::within;
-use crate::{Error, Result};
+use super::crops::Plane;
+use super::histogram::{DIVISIONS, GRID, Histograms, Mapping};
+use super::illustration::stretch;
+pub use super::lbp_codes::{Ties, codes};
+use super::wavelet::{Approximation, Wavelet};
+use super::{Crops, Definition, Extractor, Illustration, Output};
+use crate::Result;
+use crate::image::Size;
+use crate::image::filter::Separable;
+use crate::parameters::{Choices, Kind, Parameter, Values, words};
 
-/// The neighbour of each bit, from the lowest: clockwise from the top left.
-const NEIGHBOURS: [(usize, usize); 8] = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)];
+const TIE_RULES: Choices<Ties, 2> = [("zero", Ties::Zero), ("one", Ties::One)];
+const MAPPINGS: Choices<Mapping, 3> =
+    [("full", Mapping::Full), ("uniform", Mapping::Uniform), ("riu2", Mapping::RotationInvariant)];
+#[rustfmt::skip]
+const ORDERS: Choices<usize, 10> = [
+    ("db1", 1), ("db2", 2), ("db3", 3), ("db4", 4), ("db5", 5), ("db6", 6), ("db7", 7), ("db8", 8), ("db9", 9), ("db10", 10),
+];
 
-/// The bit of a neighbour that equals the centre.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
-pub enum Ties {
-    /// The paper's rule, `>`.
-    #[default]
-    Zero,
-    /// The rule of scikit-image and OpenCV, `>=`.
-    One,
+const RADII: Parameter = Parameter {
+    name: "lbp.radii",
+    default: "1",
+    kind: Kind::Wholes(32),
+    help: "The distance of the eight neighbours; each radius has its own histograms",
+};
+const BLUR: Parameter = Parameter {
+    name: "lbp.blur",
+    default: "0",
+    kind: Kind::Real(0.0, 4.0),
+    help: "The deviation of a Gaussian blur before LBP, as a share of the radius",
+};
+const TIES: Parameter = Parameter {
+    name: "lbp.ties",
+    default: "zero",
+    kind: Kind::Choice(&words(&TIE_RULES)),
+    help: "The bit of a neighbour that equals the centre: the rule `>` or `>=`",
+};
+const MAPPING: Parameter = Parameter {
+    name: "lbp.mapping",
+    default: "full",
+    kind: Kind::Choice(&words(&MAPPINGS)),
+    help: "256 bins, 59 uniform bins, or 10 rotation-invariant uniform bins",
+};
+const ROOT: Parameter =
+    Parameter { name: "lbp.sqrt", default: "false", kind: Kind::Flag, help: "Takes the square root of every count" };
+const WAVELET: Parameter = Parameter {
+    name: "wavelet.name",
+    default: "db8",
+    kind: Kind::Choice(&words(&ORDERS)),
+    help: "WD-LBP's Daubechies wavelet",
+};
+const LEVELS: Parameter =
+    Parameter { name: "wavelet.levels", default: "2", kind: Kind::Whole(1, 5), help: "Its levels of decomposition" };
+
+pub(super) static LBP: Definition = Definition {
+    name: "lbp",
+    parameters: &[DIVISIONS, GRID, RADII, BLUR, TIES, MAPPING, ROOT],
+    in_colour: false,
+    build: |values| build(values, None),
+};
+
+pub(super) static WD_LBP: Definition = Definition {
+    name: "wd-lbp",
+    parameters: &[DIVISIONS, GRID, RADII, BLUR, TIES, MAPPING, ROOT, WAVELET, LEVELS],
+    in_colour: false,
+    build: |values| build(values, Some(Wavelet::new(values.choice(&WAVELET, &ORDERS)?, values.get(&LEVELS)?)?)),
+};
+
+fn build(values: &Values, wavelet: Option<Wavelet>) -> Result<Box<dyn Extractor>> {
+    let (radii, blur, ties) = (values.wholes(&RADII)?, values.get(&BLUR)?, values.choice(&TIES, &TIE_RULES)?);
+    let histograms = Histograms::new(values, values.choice(&MAPPING, &MAPPINGS)?, values.get(&ROOT)?)?;
+    Ok(Box::new(Lbp { coder: Coder { wavelet, radii, blur, ties }, histograms }))
 }
 
-/// The settings of the operator.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Lbp {
-    /// Each radius gives a map of its own.
-    pub radii: Vec<usize>,
-    /// The deviation of a Gaussian blur before each map, as a share of its radius.
-    pub blur: f64,
-    #[allow(missing_docs)]
-    pub ties: Ties,
+struct Lbp {
+    coder: Coder,
+    histograms: Histograms,
 }
 
-impl Default for Lbp {
-    fn default() -> Self {
-        Self { radii: vec![1], blur: 0.0, ties: Ties::Zero }
+/// Everything before the histograms.
+#[derive(Debug)]
+struct Coder {
+    wavelet: Option<Wavelet>,
+    radii: Vec<usize>,
+    blur: f64,
+    ties: Ties,
+}
+
+/// A coder's filters, for crops of one size.
+struct Filters {
+    approximation: Option<Approximation>,
+    /// One for each radius, if there is any blur.
+    blurs: Vec<Separable<f64>>,
+}
+
+impl Coder {
+    fn map_size(&self, crop: Size) -> Size {
+        let side = |length| self.wavelet.map_or(length, |wavelet| wavelet.output_length(length));
+        Size { rows: side(crop.rows), columns: side(crop.columns) }
     }
-}
 
-impl Lbp {
-    pub(super) fn check(&self) -> Result<()> {
-        if self.radii.is_empty() {
-            return Err(Error::Incompatible("lbp.radii is empty"));
+    /// For each radius, a map of codes for each crop.
+    fn code_all(&self, crops: &Crops) -> Result<Vec<Vec<Array2<u8>>>> {
+        let blur =
+            |&radius: &usize| Separable::gaussian(self.map_size(crops.size()).shape(), self.blur * radius as f64);
+        let filters = Filters {
+            approximation: self.wavelet.map(|wavelet| wavelet.approximation(crops.size().shape())),
+            blurs: self.radii.iter().filter(|_| self.blur > 0.0).map(blur).collect(),
+        };
+        let mut by_radius = vec![Vec::new(); self.radii.len()];
+        for maps in crate::parallel::try_map(0..crops.count(), |index| self.code(&crops.plane(index), &filters))? {
+            by_radius.iter_mut().zip(maps).for_each(|(all, map)| all.push(map));
         }
-        self.radii.iter().try_for_each(|&radius| within("lbp.radii", radius as f64, 1.0..=32.0))?;
-        within("lbp.blur", self.blur, 0.0..=4.0)
+        Ok(by_radius)
+    }
+
+    /// A map for each radius.
+    fn code(&self, plane: &Plane, filters: &Filters) -> Result<Vec<Array2<u8>>> {
+        Ok(match (plane, &filters.approximation) {
+            (Plane::Bytes(levels), None) if filters.blurs.is_empty() => {
+                self.radii.iter().map(|&radius| codes(levels.view(), radius, self.ties)).collect()
+            }
+            (Plane::Bytes(levels), None) => self.code_reals(levels.view(), filters),
+            (Plane::Reals(levels), None) => self.code_reals(levels.view(), filters),
+            (Plane::Bytes(levels), Some(filter)) => self.code_reals(filter.apply(levels.view())?.view(), filters),
+            (Plane::Reals(levels), Some(filter)) => self.code_reals(filter.apply(levels.view())?.view(), filters),
+        })
+    }
+
+    fn code_reals<T: Copy + Into<f64>>(&self, levels: ArrayView2<T>, filters: &Filters) -> Vec<Array2<u8>> {
+        let code = |(index, &radius): (usize, &usize)| {
+            let steps =
+                filters.blurs.get(index).map_or_else(|| rounded(levels), |blur| rounded(blur.apply(levels).view()));
+            codes(steps.view(), radius, self.ties)
+        };
+        self.radii.iter().enumerate().map(code).collect()
     }
 }
 
-/// The code of every pixel, from its eight neighbours on a square of the given radius.
-/// Edge pixels are repeated, so the size is kept.
-pub fn codes<T: Copy + PartialOrd>(image: ArrayView2<T>, radius: usize, ties: Ties) -> Array2<u8> {
-    let (rows, columns) = image.dim();
-    if image.is_empty() {
-        return Array2::zeros((rows, columns));
-    }
-    let (image, stride) = (image.as_standard_layout(), columns + 2 * radius);
-    let pixels = image.as_slice().expect("standard layout");
-    let mut padded = Vec::with_capacity((rows + 2 * radius) * stride);
-    for row in 0..rows + 2 * radius {
-        let line = &pixels[row.saturating_sub(radius).min(rows - 1) * columns..][..columns];
-        padded.extend(std::iter::repeat_n(line[0], radius));
-        padded.extend_from_slice(line);
-        padded.extend(std::iter::repeat_n(line[columns - 1], radius));
-    }
-    // One pass over the padded image as a single line keeps the vector lanes full.
-    let line = compare(&padded, stride, radius, ties);
-    let mut out = Vec::with_capacity(rows * columns);
-    line.chunks(stride).for_each(|row| out.extend_from_slice(&row[..columns]));
-    Array2::from_shape_vec((rows, columns), out).expect("allocated for this shape")
+/// In whole steps of 1/1024. That makes flat areas tie, where rounding noise would give random codes.
+fn rounded<T: Copy + Into<f64>>(levels: ArrayView2<T>) -> Array2<f32> {
+    // Adding 1.5 x 2^52 rounds to an integer, and is far faster than a call to `round`.
+    const ROUNDER: f64 = 6_755_399_441_055_744.0;
+    levels.mapv(|level| ((level.into() * 1024.0 + ROUNDER) - ROUNDER) as f32)
 }
 
-#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2"))]
-fn compare<T: Copy + PartialOrd>(padded: &[T], stride: usize, radius: usize, ties: Ties) -> Vec<u8> {
-    let length = padded.len() - 2 * radius * (stride + 1);
-    let shifted = |(down, across): (usize, usize)| &padded[radius * (down * stride + across)..][..length];
-    let mut out = vec![0; length];
-    for (bit, offset) in NEIGHBOURS.into_iter().enumerate() {
-        for ((code, neighbour), centre) in out.iter_mut().zip(shifted(offset)).zip(shifted((1, 1))) {
-            let set = if ties == Ties::Zero { neighbour > centre } else { neighbour >= centre };
-            *code |= if set { 1 << bit } else { 0 };
+impl Extractor for Lbp {
+    fn width(&self, size: Size) -> Result<usize> {
+        Ok(self.coder.radii.len() * self.histograms.width(self.coder.map_size(size))?)
+    }
+
+    fn extract(&self, crops: &Crops, output: &mut Output) -> Result<()> {
+        for maps in crops.first_stage(|| self.coder.code_all(crops))?.iter() {
+            output.push_part(self.histograms.count(maps));
         }
+        Ok(())
     }
-    out
+
+    fn illustrate(&self, crops: &Crops, features: ArrayView1<f64>) -> Result<Vec<Illustration>> {
+        let mut pictures = Vec::new();
+        let levels = self.coder.wavelet.map(|wavelet| wavelet.bands(crops.grey(0).mapv(f64::from).view()));
+        for (bands, level) in levels.into_iter().flatten().zip(1..) {
+            let caption = format!("level {level}: A, H over V, D; each {}", Size::from(bands[0].dim()));
+            pictures.push(Illustration::mosaic(&bands.map(|band| stretch(band.view())), 2, caption));
+        }
+        let (radii, features) = (&self.coder.radii, features.to_vec());
+        let per_radius = features.chunks(features.len() / radii.len());
+        for ((radius, mut maps), features) in radii.iter().zip(self.coder.code_all(crops)?).zip(per_radius) {
+            pictures.push(Illustration::new(maps.swap_remove(0), format!("LBP codes, radius {radius}")));
+            pictures.push(self.histograms.illustrate(features));
+        }
+        Ok(pictures)
+    }
+
+    fn gives_counts(&self) -> bool {
+        !self.histograms.root
+    }
+
+    fn first_stage(&self) -> Option<String> {
+        Some(format!("{:?}", self.coder))
+    }
 }

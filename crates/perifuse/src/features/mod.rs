@@ -1,28 +1,41 @@
 //! From crops to feature vectors (the paper's section III).
+//!
+//! An [`Extractor`] measures something in crops. Its [`Definition`] gives it a name and parameters, and
+//! is listed in the [`registry`]. A [`Descriptor`] is an extractor with a value for each parameter.
 
 mod batch;
 mod columns;
 mod compact;
 mod counts;
+mod crops;
 mod daubechies;
+mod descriptor;
 mod extractor;
-pub mod gabor;
+mod gabor;
+mod gabor_bank;
 pub mod histogram;
+mod hog;
+mod illustration;
 pub mod lbp;
-mod table;
+mod lbp_codes;
+mod lpq;
+mod output;
+mod pixels;
+mod products;
+mod registry;
+mod values;
+mod vectors;
 pub mod wavelet;
 
 pub(crate) use columns::Columns;
-pub(crate) use extractor::check_shape;
-pub use extractor::{Descriptor, Extractor, Maps};
-pub use table::Features;
-
-/// Stops the compiler from vectorising the loop that calls this, which it would do with slow
-/// gathers, and so leaves it the short loops inside.
-#[inline(always)]
-pub(crate) fn keep_loop() {
-    std::hint::black_box(());
-}
+pub use crops::Crops;
+pub use descriptor::Descriptor;
+pub use extractor::{Definition, Extractor};
+pub use illustration::Illustration;
+pub use output::Output;
+pub use registry::{register, registry};
+pub use values::Features;
+pub(crate) use vectors::Vectors;
 
 /// The start of a large sum. Plain zeros come as shared pages, which fault twice when added to.
 const UNTOUCHED: f64 = -0.0;

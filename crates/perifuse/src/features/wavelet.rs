@@ -5,6 +5,7 @@ use ndarray::{Array2, ArrayView2};
 use super::daubechies::LOW_PASS;
 use crate::Result;
 use crate::error::within;
+use crate::image::Size;
 use crate::image::filter::{Separable, mirror};
 
 /// A wavelet, and how many times it is applied.
@@ -80,7 +81,7 @@ pub struct Approximation {
 impl Approximation {
     /// The approximation band of an image of the shape that this was made for.
     pub fn apply<T: Copy + Into<f64>>(&self, image: ArrayView2<T>) -> Result<Array2<f64>> {
-        super::extractor::check_shape(self.shape, image.dim())?;
+        Size::from(self.shape).expect(image.dim().into())?;
         Ok(self.filter.apply(image))
     }
 }

@@ -3,7 +3,7 @@
 use multiversion::{multiversion, target::target_cfg_f};
 use ndarray::{Array2, ArrayView2, Axis, NdFloat};
 
-use crate::features::keep_loop;
+use crate::simd::keep_loop;
 
 /// Where `index` falls in a signal of `length` that is mirrored for ever: `… 1 0 | 0 1 …`.
 pub(crate) fn mirror(index: isize, length: usize) -> usize {

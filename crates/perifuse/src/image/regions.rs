@@ -1,192 +1,120 @@
-//! Where the face and the periocular strip lie in a photo.
+//! The parts of a face, in eye units.
+//!
+//! The origin of *eye units* is midway between the eyes. x runs to the image's right along the line
+//! through them, y runs down, and 1 is the distance between them.
 
-use ndarray::ArrayView2;
+use super::{Framing, Rectangle, Size};
+use crate::parameters::Choices;
 
-use super::{Image, Rectangle, Resize, Size};
-use crate::error::within;
-use crate::{Error, Result};
-
-/// One of the two things that are fused.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-#[allow(missing_docs)]
+/// A part of a face.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Region {
+    /// The paper's face.
     Face,
+    /// The paper's strip across both eyes.
     Periocular,
+    /// The eye on the image's left, with its brow.
+    LeftEye,
+    /// The eye on the image's right, with its brow.
+    RightEye,
+    /// From the brows up.
+    Forehead,
+    /// From the middle of the nose to the chin.
+    LowerFace,
+    /// The crop that ArcFace-style models are trained on.
+    ArcFace,
+    /// The crop that dlib's face model is trained on.
+    Dlib,
+    /// Any rectangle, in eye units.
+    Rectangle(Rectangle),
 }
 
-/// A place in a photo. The centre of the top left pixel is (0, 0), and y grows downwards.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(missing_docs)]
-pub struct Point {
-    pub x: f64,
-    pub y: f64,
-}
+/// The face has this many pixels between its eyes, and by default so has any rectangle.
+const PIXELS_PER_UNIT: f64 = 60.0;
 
-/// What is known of a face's position. Leave out what is not.
-#[derive(Debug, Clone, PartialEq, Default)]
-pub struct Landmarks {
-    /// The pupil on the image's left, then the one on its right.
-    pub pupils: Option<[Point; 2]>,
-    /// The four eye corners, in any order.
-    pub eye_corners: Option<[Point; 4]>,
-    /// Points whose bounding box is the face, from the brows to the chin.
-    pub outline: Vec<Point>,
-}
+impl Region {
+    /// The regions that have names.
+    pub const NAMED: Choices<Self, 8> = [
+        ("face", Self::Face),
+        ("periocular", Self::Periocular),
+        ("left-eye", Self::LeftEye),
+        ("right-eye", Self::RightEye),
+        ("forehead", Self::Forehead),
+        ("lower-face", Self::LowerFace),
+        ("arcface", Self::ArcFace),
+        ("dlib", Self::Dlib),
+    ];
 
-/// How a region is found.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Framing {
-    /// The outline's bounding box.
-    Outline {
-        /// How far its top is raised, as a share of its height.
-        forehead: f64,
-    },
-    /// A box around the eye corners. The margins are shares of the corners' horizontal span.
-    EyeCorners {
-        /// Beyond each outer corner.
-        side: f64,
-        /// Over the corners' mean height.
-        above: f64,
-        /// Under it.
-        below: f64,
-    },
-    /// Turned and scaled, so that the pupils are level and centred.
-    Pupils {
-        /// Their distance, as a share of the crop's width.
-        apart: f64,
-        /// Their depth from the top, as a share of the crop's height.
-        depth: f64,
-    },
-    /// The image's full width between two shares of its height.
-    #[allow(missing_docs)]
-    Band { top: f64, bottom: f64 },
-}
-
-impl Framing {
-    /// The whole image.
-    pub const WHOLE: Self = Self::Band { top: 0.0, bottom: 1.0 };
-
-    /// Pupils 60 pixels apart on row 52 of a 150 x 130 face, or 70 apart on row 29 of a
-    /// 50 x 130 strip, and in proportion at other sizes.
-    pub fn aligned(region: Region) -> Self {
-        match region {
-            Region::Face => Self::Pupils { apart: 60.0 / 130.0, depth: 52.5 / 150.0 },
-            Region::Periocular => Self::Pupils { apart: 70.0 / 130.0, depth: 29.5 / 50.0 },
-        }
-    }
-}
-
-/// How to cut one region from a photo.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(missing_docs)]
-pub struct Crop {
-    pub framing: Framing,
-    pub size: Size,
-    pub resize: Resize,
-}
-
-impl Crop {
-    /// The most rows or columns that a crop may have.
-    pub const MAX_SIDE: usize = 1024;
-
-    /// The paper's 150 x 130 face or 50 x 130 strip.
-    pub fn paper(region: Region) -> Self {
-        let (framing, rows) = match region {
-            Region::Face => (Framing::Outline { forehead: 0.15 }, 150),
-            Region::Periocular => (Framing::EyeCorners { side: 0.12, above: 0.28, below: 0.20 }, 50),
-        };
-        Self { framing, size: Size { rows, columns: 130 }, resize: Resize::Bicubic }
-    }
-
-    /// Cuts the region out.
-    pub fn apply(&self, photo: ArrayView2<u8>, landmarks: &Landmarks) -> Result<Image> {
-        for side in [self.size.rows, self.size.columns] {
-            within("a crop's side", side as f64, 1.0..=Self::MAX_SIDE as f64)?;
-        }
-        match self.place(photo.dim(), landmarks)? {
-            Place::Upright(area) => self.resize.apply(photo, area, self.size),
-            Place::Turned { origin, step } => self.resize.apply_turned(photo, origin, step, self.size),
+    /// The size of its crop, unless another is asked for.
+    pub fn size(self) -> Size {
+        match self {
+            Self::Face => (150, 130).into(),
+            Self::Periocular => (50, 130).into(),
+            Self::ArcFace => (112, 112).into(),
+            Self::Dlib => (150, 150).into(),
+            _ => {
+                let pixels = |units: f64| ((units * PIXELS_PER_UNIT).round() as usize).max(1);
+                Size { rows: pixels(self.area().height()), columns: pixels(self.area().width()) }
+            }
         }
     }
 
-    /// How many rows, from the top of a photo of this shape, can affect the crop. A decoder may stop there.
-    pub fn depth(&self, shape: (usize, usize), landmarks: &Landmarks) -> usize {
-        let (rows, columns) = (self.size.rows as f64, self.size.columns as f64);
-        // Beyond the region's edge, the filter reaches two pixels of the crop or of the photo.
-        let lowest = match self.place(shape, landmarks) {
-            Ok(Place::Upright(area)) => area.bottom + 2.0 * (area.bottom - area.top) / rows,
-            Ok(Place::Turned { origin, step }) => origin.y + (rows + 1.0) * step.x + (columns + 1.0) * step.y.max(0.0),
-            Err(_) => f64::INFINITY,
-        };
-        ((lowest + 4.0) as usize).clamp(1.min(shape.0), shape.0)
+    /// How it is found from the eyes.
+    pub fn aligned(self) -> Framing {
+        match self {
+            Self::Face => Framing::Pupils { apart: 60.0 / 130.0, depth: 52.5 / 150.0 },
+            Self::Periocular => Framing::Pupils { apart: 70.0 / 130.0, depth: 29.5 / 50.0 },
+            _ => Framing::EyeUnits(self.area()),
+        }
     }
 
-    fn place(&self, shape: (usize, usize), landmarks: &Landmarks) -> Result<Place> {
-        let whole = Rectangle::whole(shape);
-        let area = match self.framing {
-            Framing::Band { top, bottom } => {
-                Rectangle { top: top * whole.bottom, bottom: bottom * whole.bottom, ..whole }
-            }
-            Framing::Outline { forehead } => {
-                let area = bounds(&landmarks.outline)?;
-                Rectangle { top: area.top - forehead * (area.bottom - area.top), ..area }
-            }
-            Framing::EyeCorners { side, above, below } => {
-                let corners = landmarks.eye_corners.as_ref().map_or(&[][..], |corners| corners);
-                let Rectangle { left, right, .. } = bounds(corners)?;
-                let (span, level) = (right - left, corners.iter().map(|p| p.y + 0.5).sum::<f64>() / 4.0);
-                Rectangle {
-                    left: left - side * span,
-                    top: level - above * span,
-                    right: right + side * span,
-                    bottom: level + below * span,
-                }
-            }
-            Framing::Pupils { apart, depth } => {
-                let [left, right] = pupils(landmarks, whole)?;
-                let (width, height) = (self.size.columns as f64, self.size.rows as f64);
-                let step = Point { x: (right.x - left.x) / (apart * width), y: (right.y - left.y) / (apart * width) };
-                let (u, v) = ((1.0 - apart) * width / 2.0, depth * height);
-                let origin =
-                    Point { x: left.x + 0.5 - u * step.x + v * step.y, y: left.y + 0.5 - u * step.y - v * step.x };
-                return Ok(Place::Turned { origin, step });
-            }
-        };
-        Ok(Place::Upright(area))
+    /// Where it lies, in eye units.
+    pub fn area(self) -> Rectangle {
+        let area = |left, top, right, bottom| Rectangle { left, top, right, bottom };
+        match self {
+            Self::Face => self.area_around_eyes([35.0, 95.0], 52.5),
+            Self::Periocular => self.area_around_eyes([30.0, 100.0], 29.5),
+            Self::LeftEye => area(-1.0, -0.5, 0.0, 0.3),
+            Self::RightEye => area(0.0, -0.5, 1.0, 0.3),
+            Self::Forehead => area(-0.9, -0.9, 0.9, -0.2),
+            Self::LowerFace => area(-0.9, 0.3, 0.9, 1.6),
+            Self::ArcFace => self.area_around_eyes([38.8, 74.0], 52.1),
+            Self::Dlib => self.area_around_eyes([48.2, 100.8], 47.6),
+            Self::Rectangle(area) => area,
+        }
     }
-}
 
-enum Place {
-    Upright(Rectangle),
-    /// Its corner, and the move along a row for each pixel of the crop.
-    Turned {
-        origin: Point,
-        step: Point,
-    },
-}
-
-fn pupils(landmarks: &Landmarks, whole: Rectangle) -> Result<[Point; 2]> {
-    let [left, right] =
-        landmarks.pupils.ok_or(Error::Incompatible("an aligned crop needs the positions of the eyes"))?;
-    for eye in [left, right] {
-        within("to be inside the image, an eye's x", eye.x, 0.0..=whole.right - 1.0)?;
-        within("to be inside the image, an eye's y", eye.y, 0.0..=whole.bottom - 1.0)?;
+    /// The area of a crop of the region's size whose eyes are so many pixels from its left and top edges.
+    fn area_around_eyes(self, [left_eye, right_eye]: [f64; 2], depth: f64) -> Rectangle {
+        let (unit, middle, size) = (right_eye - left_eye, (left_eye + right_eye) / 2.0, self.size());
+        Rectangle {
+            left: -middle / unit,
+            top: -depth / unit,
+            right: (size.columns as f64 - middle) / unit,
+            bottom: (size.rows as f64 - depth) / unit,
+        }
     }
-    if right.x - left.x < 2.0 {
-        return Err(Error::Incompatible(
-            "the eyes are swapped or coincide: the left eye is the one on the image's left, and coordinates are pixels, not fractions",
-        ));
-    }
-    Ok([left, right])
-}
 
-fn bounds(points: &[Point]) -> Result<Rectangle> {
-    let around = |p: &Point| Rectangle { left: p.x + 0.5, top: p.y + 0.5, right: p.x + 0.5, bottom: p.y + 0.5 };
-    let union = |a: Rectangle, b: Rectangle| Rectangle {
-        left: a.left.min(b.left),
-        top: a.top.min(b.top),
-        right: a.right.max(b.right),
-        bottom: a.bottom.max(b.bottom),
-    };
-    points.iter().map(around).reduce(union).ok_or(Error::Incompatible("a box crop needs the face's landmarks"))
+    /// Whether it shows all of the face, so that a cropped face stands for it.
+    pub fn is_whole_face(self) -> bool {
+        matches!(self, Self::Face | Self::ArcFace | Self::Dlib)
+    }
+
+    /// How it is found without eyes, in an image that is a cropped face. The periocular strip is the
+    /// band from `top` to `bottom`, as shares of the image's height, and that places every other region.
+    pub fn in_cropped_face(self, top: f64, bottom: f64) -> Framing {
+        let (face, strip, own) = (Self::Face.area(), Self::Periocular.area(), self.area());
+        let across = |x: f64| (x - face.left) / face.width();
+        let down = |y: f64| top + (y - strip.top) / strip.height() * (bottom - top);
+        match self {
+            _ if self.is_whole_face() => Framing::WHOLE,
+            Self::Periocular => Framing::Shares(Rectangle { left: 0.0, top, right: 1.0, bottom }),
+            _ => Framing::Shares(Rectangle {
+                left: across(own.left),
+                top: down(own.top),
+                right: across(own.right),
+                bottom: down(own.bottom),
+            }),
+        }
+    }
 }

@@ -4,28 +4,49 @@ use fast_image_resize::images::{TypedImage, TypedImageRef};
 use fast_image_resize::{FilterType, ResizeAlg, ResizeOptions, Resizer, pixels::U8};
 use multiversion::multiversion;
 use ndarray::ArrayView2;
+use serde::{Deserialize, Serialize};
 
 use super::{Image, Point, Size};
-use crate::{Error, Result};
+use crate::{Error, Lack, Result};
 
-/// A box in image coordinates, where the first pixel covers 0 to 1.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(missing_docs)]
+/// An upright box. In an image's coordinates, the first pixel covers 0 to 1.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Rectangle {
+    /// The smallest x.
     pub left: f64,
+    /// The smallest y.
     pub top: f64,
+    /// The largest x.
     pub right: f64,
+    /// The largest y.
     pub bottom: f64,
 }
 
 impl Rectangle {
-    pub(super) fn whole((rows, columns): (usize, usize)) -> Self {
-        Self { left: 0.0, top: 0.0, right: columns as f64, bottom: rows as f64 }
+    /// From left to right.
+    pub fn width(self) -> f64 {
+        self.right - self.left
+    }
+
+    /// From top to bottom.
+    pub fn height(self) -> f64 {
+        self.bottom - self.top
     }
 }
 
+/// A region at an angle, as a grid of square cells.
+#[derive(Clone, Copy)]
+pub(super) struct Turned {
+    /// Its top left corner in the image.
+    pub corner: Point,
+    /// The move in the image from one cell to the next along a row.
+    pub step: Point,
+    pub rows: f64,
+    pub columns: f64,
+}
+
 /// The filter that brings a region to its size.
-#[derive(Debug, Clone, Copy, PartialEq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default, Serialize, Deserialize)]
 pub enum Resize {
     /// Antialiased Catmull-Rom, as Pillow's `BICUBIC`.
     #[default]
@@ -36,7 +57,7 @@ pub enum Resize {
     Nearest,
 }
 
-const OUTSIDE: Error = Error::Degenerate("the region has no area inside the image");
+const OUTSIDE: Error = Error::Lacks(Lack::Area);
 
 impl Resize {
     /// The part of `area` that lies inside `image`, brought to `size`.
@@ -70,16 +91,15 @@ impl Resize {
         Ok(out)
     }
 
-    /// A turned region, whose corner is at `origin` and whose rows advance by `step` per output
-    /// pixel. Edge pixels are repeated where it leaves the image.
-    pub(super) fn apply_turned(self, image: ArrayView2<u8>, origin: Point, step: Point, size: Size) -> Result<Image> {
+    /// A turned region, brought to `size`. Edge pixels are repeated where it leaves the image.
+    pub(super) fn apply_turned(self, image: ArrayView2<u8>, region: Turned, size: Size) -> Result<Image> {
+        let Turned { corner, step, rows, columns } = region;
         // Turning at about the photo's own resolution leaves the antialiasing to the resize.
         let zoom = if self == Self::Nearest { 1.0 } else { step.x.hypot(step.y).clamp(1.0, 8.0) };
-        let shape = ((size.rows as f64 * zoom).ceil() as usize, (size.columns as f64 * zoom).ceil() as usize);
+        let shape = ((rows * zoom).ceil() as usize, (columns * zoom).ceil() as usize);
         let (step, image) = (Point { x: step.x / zoom, y: step.y / zoom }, image.as_standard_layout());
-        let upright = turn(image.view(), origin, step, shape, self == Self::Nearest);
-        let area =
-            Rectangle { left: 0.0, top: 0.0, right: size.columns as f64 * zoom, bottom: size.rows as f64 * zoom };
+        let upright = turn(image.view(), corner, step, shape, self == Self::Nearest);
+        let area = Rectangle { left: 0.0, top: 0.0, right: columns * zoom, bottom: rows * zoom };
         self.apply(upright.view(), area, size)
     }
 }

@@ -99,8 +99,13 @@ pub(crate) fn select_rows<T: Clone>(values: ArrayView2<T>, rows: &[usize]) -> Ar
     Array2::from_shape_vec((rows.len(), values.ncols()), out).expect("filled to this shape")
 }
 
-pub(crate) fn side_by_side(parts: &[Array2<f64>]) -> Option<Array2<f64>> {
-    ndarray::concatenate(ndarray::Axis(1), &parts.iter().map(|part| part.view()).collect::<Vec<_>>()).ok()
+/// There is at least one part, and all have the same rows.
+pub(crate) fn side_by_side(mut parts: Vec<Array2<f64>>) -> Array2<f64> {
+    if parts.len() == 1 {
+        return parts.remove(0);
+    }
+    ndarray::concatenate(ndarray::Axis(1), &Vec::from_iter(parts.iter().map(|part| part.view())))
+        .expect("the same rows")
 }
 
 /// Copies the lower triangle over the upper one.

@@ -42,7 +42,8 @@ impl Summary {
         match rate {
             Rate::Eer => bootstrap.equal_error(value),
             Rate::Rank(rank) => {
-                let hits = count_by_subject(self.mated().filter(|(_, own)| own.rank <= rank).map(|hit| hit.0.subject));
+                let hits =
+                    count_by_subject(self.mated().filter(|(_, own)| own.rank <= rank).map(|(hit, _)| hit.subject));
                 let hits = resamples.sum(hits) - bootstrap.taken_by_rivals(|own| own.rank - 1 == rank);
                 bootstrap.share(rate, value, &hits, &hits)
             }

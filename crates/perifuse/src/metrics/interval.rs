@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::resamples::Draws;
 use crate::error::within;
-use crate::{Error, Result};
+use crate::{Conflict, Lack, Result};
 
 /// A value with its bounds, as fractions.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -39,9 +39,9 @@ pub struct Estimate {
 impl Estimate {
     fn check_comparable(&self, other: &Self) -> Result<()> {
         if self.rate != other.rate {
-            Err(Error::Incompatible("the estimates are of different rates"))
+            Err(Conflict::OtherRates.into())
         } else if !self.per_subject.keys().eq(other.per_subject.keys()) {
-            Err(Error::Incompatible("the estimates are on different subjects"))
+            Err(Conflict::OtherSubjects.into())
         } else {
             Ok(())
         }
@@ -49,7 +49,7 @@ impl Estimate {
 
     /// The mean of several estimates of one rate on the same subjects, such as one for each seed.
     pub fn mean(estimates: &[Self]) -> Result<Self> {
-        let (first, rest) = estimates.split_first().ok_or(Error::Degenerate("there is no estimate to average"))?;
+        let (first, rest) = estimates.split_first().ok_or(Lack::Estimates)?;
         let mut mean = first.clone();
         for other in rest {
             first.check_comparable(other)?;

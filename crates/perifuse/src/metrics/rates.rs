@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use super::ScoreSet;
 use super::scores::allowed_count;
 use crate::matching::{Candidate, Theta};
-use crate::{Error, Result};
+use crate::{Conflict, Error, Lack, Result};
 
 /// A share of probes or of comparisons, from 0 to 1.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -21,6 +23,13 @@ pub enum Rate {
     /// The detection and identification rate: the probes whose own subject is the nearest and is
     /// accepted, at the loosest threshold that accepts at most this share of the strangers' probes.
     Dir(f64),
+}
+
+impl Rate {
+    /// Whether it is an error rate.
+    pub fn lower_is_better(self) -> bool {
+        matches!(self, Self::Eer | Self::Fnmr(_))
+    }
 }
 
 /// How a probe's own subject fared in its search.
@@ -88,7 +97,7 @@ impl Impostors {
     /// The place in `points` of a false-match rate.
     pub(super) fn point_at(&self, false_match_rate: f64) -> Result<usize> {
         let place = self.points.iter().position(|point| point.false_match_rate == false_match_rate);
-        place.ok_or(Error::Incompatible("the tally was not finished with this false-match rate"))
+        place.ok_or(Error::Conflict(Conflict::UnknownOperatingPoint))
     }
 }
 
@@ -114,7 +123,7 @@ impl StepCurve {
     }
 }
 
-pub(super) const NO_MATED_PROBES: Error = Error::Degenerate("no probe's subject is enrolled");
+pub(super) const NO_MATED_PROBES: Error = Error::Lacks(Lack::MatedProbes);
 
 /// All that rates, curves and intervals need to know of a run.
 #[derive(Debug, Clone, PartialEq)]
@@ -138,19 +147,30 @@ impl Summary {
         self.outcomes.iter().filter(|outcome| outcome.own.is_none())
     }
 
+    /// The subject who is wrongly the nearest for over a quarter of the mated probes, among so many
+    /// subjects that chance would not do that. A blank gallery image can, and so can too much whitening.
+    pub fn magnet(&self) -> Option<&Candidate> {
+        const ENOUGH_SUBJECTS: usize = 15;
+        let wrong = self.mated().filter(|(_, own)| own.rank > 1).map(|(outcome, _)| &outcome.nearest);
+        let by_subject = wrong.into_group_map_by(|nearest| nearest.subject);
+        let most = by_subject.into_values().max_by_key(|matches| (matches.len(), matches[0].subject))?;
+        let subjects = self.mated().map(|(outcome, _)| outcome.subject).unique().count();
+        (4 * most.len() > self.mated().count() && subjects >= ENOUGH_SUBJECTS).then_some(most[0])
+    }
+
     pub(super) fn need_impostors(&self) -> Result<&Impostors> {
-        self.impostors.as_ref().ok_or(Error::Degenerate("there are no impostor comparisons"))
+        self.impostors.as_ref().ok_or(Error::Lacks(Lack::Impostors))
     }
 
     pub(super) fn need_theta(&self) -> Result<Theta> {
-        self.theta.ok_or(Error::Degenerate("theta needs a subject with two gallery images"))
+        self.theta.ok_or(Error::Lacks(Lack::Theta))
     }
 
     /// The loosest threshold that accepts at most this share of the strangers' probes.
     pub(super) fn alarm_threshold(&self, false_alarm_rate: f64) -> Result<f32> {
         crate::error::within("the false-alarm rate", false_alarm_rate, 0.0..=1.0)?;
         let nearest = ScoreSet::new(self.strangers().map(|outcome| outcome.nearest.distance))?;
-        nearest.threshold_for(false_alarm_rate).ok_or(Error::Degenerate("no stranger probes"))
+        nearest.threshold_for(false_alarm_rate).ok_or(Error::Lacks(Lack::Strangers))
     }
 
     /// A rate, unless the run lacks it or has [too little data](Self::check_support) for it.
@@ -189,7 +209,7 @@ impl Summary {
                 let threshold = self.alarm_threshold(false_alarm_rate)?;
                 own.iter().map(|own| own.rank == 1 && own.distance <= threshold).collect()
             }
-            Rate::Eer => return Err(Error::Incompatible("the EER is not a count of probes")),
+            Rate::Eer => return Err(Conflict::EerAsCount.into()),
         })
     }
 

@@ -1,18 +1,7 @@
 //! A multiset of distances.
 
+use crate::ordering::{from_sort_key, sort_key};
 use crate::{Error, Result};
-
-/// A whole number that sorts as the distance does. Both zeros get the same one.
-pub(super) fn sort_key(distance: f32) -> u32 {
-    let bits = (distance + 0.0).to_bits();
-    if bits & SIGN == 0 { bits | SIGN } else { !bits }
-}
-
-fn from_sort_key(key: u32) -> f32 {
-    f32::from_bits(if key & SIGN == 0 { !key } else { key & !SIGN })
-}
-
-const SIGN: u32 = 1 << 31;
 
 /// How many of `count` trials may be errors, if their share must not exceed `rate`.
 pub(super) fn allowed_count(rate: f64, count: u64) -> u64 {
@@ -23,8 +12,15 @@ pub(super) fn allowed_count(rate: f64, count: u64) -> u64 {
 /// many values, which bounds the memory however many distances there are.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ScoreSet {
-    /// Each distinct value, and how many distances are at most that.
-    steps: Vec<(f32, u64)>,
+    steps: Vec<Step>,
+}
+
+/// A distinct value.
+#[derive(Debug, Clone, Copy, PartialEq)]
+struct Step {
+    value: f32,
+    /// How many distances are at most that.
+    up_to: u64,
 }
 
 impl ScoreSet {
@@ -40,32 +36,32 @@ impl ScoreSet {
 
     /// The number of distances.
     pub fn count(&self) -> u64 {
-        self.steps.last().map_or(0, |step| step.1)
+        self.steps.last().map_or(0, |step| step.up_to)
     }
 
     /// The number of distances in the leading run of values that pass `test`.
     pub fn count_while(&self, test: impl Fn(f32) -> bool) -> u64 {
-        self.steps[..self.steps.partition_point(|step| test(step.0))].last().map_or(0, |step| step.1)
+        self.steps[..self.steps.partition_point(|step| test(step.value))].last().map_or(0, |step| step.up_to)
     }
 
     /// The last value that passes `test` and the first that does not, where a leading run passes.
     pub(super) fn boundary(&self, test: impl Fn(f32) -> bool) -> [Option<f32>; 2] {
-        let passed = self.steps.partition_point(|step| test(step.0));
-        [passed.checked_sub(1), Some(passed)].map(|index| self.steps.get(index?).map(|step| step.0))
+        let passed = self.steps.partition_point(|step| test(step.value));
+        [passed.checked_sub(1), Some(passed)].map(|index| self.steps.get(index?).map(|step| step.value))
     }
 
     /// The distance that has `index` others before it.
     pub fn nth(&self, index: u64) -> Option<f32> {
-        self.steps.get(self.steps.partition_point(|step| step.1 <= index)).map(|step| step.0)
+        self.steps.get(self.steps.partition_point(|step| step.up_to <= index)).map(|step| step.value)
     }
 
     /// The threshold for a false-match rate, as Bob sets it: the largest of these distances that
     /// accepts at most that share of them, or else a value just under them all.
     pub fn threshold_for(&self, share: f64) -> Option<f32> {
         let allowed = allowed_count(share, self.count());
-        match self.steps.partition_point(|step| step.1 <= allowed) {
-            0 => self.steps.first().map(|step| step.0.next_down()),
-            passed => Some(self.steps[passed - 1].0),
+        match self.steps.partition_point(|step| step.up_to <= allowed) {
+            0 => self.steps.first().map(|step| step.value.next_down()),
+            passed => Some(self.steps[passed - 1].value),
         }
     }
 
@@ -81,16 +77,16 @@ impl ScoreSet {
         let (mut old_count, mut new_count) = (0, 0);
         for run in more.chunk_by(|a, b| a == b) {
             let value = from_sort_key(run[0]);
-            while let Some((earlier, count)) = old.next_if(|step| step.0 <= value) {
+            while let Some(Step { value: earlier, up_to: count }) = old.next_if(|step| step.value <= value) {
                 old_count = count;
                 if earlier < value {
-                    self.steps.push((earlier, count + new_count));
+                    self.steps.push(Step { value: earlier, up_to: count + new_count });
                 }
             }
             new_count += run.len() as u64;
-            self.steps.push((value, old_count + new_count));
+            self.steps.push(Step { value, up_to: old_count + new_count });
         }
-        self.steps.extend(old.map(|(value, count)| (value, count + new_count)));
+        self.steps.extend(old.map(|step| Step { up_to: step.up_to + new_count, ..step }));
         more.clear();
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::scores::{allowed_count, sort_key};
+use super::scores::allowed_count;
 use super::{ImpostorShare, Impostors, OperatingPoint, Outcome, OwnSubject, ScoreSet, Summary, Verification};
 use crate::error::within;
 use crate::matching::{Candidate, Theta};
-use crate::{Error, Result};
+use crate::ordering::sort_key;
+use crate::{Error, Lack, Result};
 
 /// Impostor distances wait until there are this many, since sorting them in costs a pass over the set.
 const MAX_WAITING: usize = 1 << 24;
@@ -61,7 +62,7 @@ impl Tally {
             return Err(Error::NotFinite { row: self.outcomes.len() + 1, column: place + 1 });
         }
         let nearest = candidates.iter().copied().min_by(Candidate::order);
-        let nearest = nearest.ok_or(Error::Degenerate("a probe has no gallery image to be compared with"))?;
+        let nearest = nearest.ok_or(Lack::Candidates)?;
         let mut outcome = Outcome { subject, nearest, own: None, rivals: Vec::new(), ties_won: 0 };
         if let Some(own) = candidates.iter().find(|candidate| candidate.subject == subject) {
             let ahead = Vec::from_iter(candidates.iter().filter(|other| other.order(own).is_lt()));

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use ndarray::{Array2, ArrayView2, Axis};
 
-use crate::Result;
 use crate::error::same;
+use crate::{Lack, Result};
 
 /// The rows of each subject.
 pub(crate) fn members(subjects: &[usize]) -> BTreeMap<usize, Vec<usize>> {
@@ -25,7 +25,7 @@ pub(super) struct Scatter {
 impl Scatter {
     pub fn new(values: ArrayView2<f64>, subjects: &[usize]) -> Result<Self> {
         same("subject labels", values.nrows(), subjects.len())?;
-        let overall = values.mean_axis(Axis(0)).ok_or(crate::Error::Degenerate("there are no training samples"))?;
+        let overall = values.mean_axis(Axis(0)).ok_or(Lack::TrainingSamples)?;
         let members = members(subjects);
         let mut scatter = Self { between: Array2::zeros((members.len(), values.ncols())), within: values.to_owned() };
         for (rows, mut between) in members.values().zip(scatter.between.rows_mut()) {

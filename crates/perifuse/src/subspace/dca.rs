@@ -1,56 +1,47 @@
 //! Discriminant correlation analysis (Haghighat, Abdel-Mottaleb and Alhalabi, 2016).
 
-use ndarray::{Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis, s};
 
-use super::Scores;
-use super::cca::{Axes, PairedAxes, check_training_scores};
+use super::Coordinates;
 use super::classes::Scatter;
+use super::pairing::{Agreement, Axes, Pairing, count_samples};
 use crate::linalg::{Svd, column_signs, product, svd};
-use crate::{Error, Result};
-
-/// Paired axes that separate the subjects within each view, and agree between the views.
-#[derive(Debug, Clone)]
-pub struct Dca {
-    axes: PairedAxes,
-}
+use crate::{Lack, Result};
 
 /// The directions in which the subjects' means differ, once every column has unit variance.
-fn between_subjects(view: &Scores, subjects: &[usize]) -> Result<Svd> {
-    let standardised = &view.values() / &view.variances().sqrt();
+fn between_subjects(view: &Coordinates, subjects: &[usize]) -> Result<Svd> {
+    let standardised = &view.values.view() / &view.variances.sqrt();
     svd(Scatter::new(standardised.view(), subjects)?.between.view())
 }
 
-/// Axes for the view's own scores, on which its subjects' means are white.
-fn whitening(view: &Scores, between: &Svd, rank: usize) -> Array2<f64> {
+/// Axes for the view's own coordinates, on which its subjects' means are white.
+fn whitening(view: &Coordinates, between: &Svd, rank: usize) -> Array2<f64> {
     // Directions that tie with the last one stay too. Rounding would choose among them here,
-    // and the other view chooses in the next step.
+    // and the other views choose in the next step.
     let kept = between.values.iter().filter(|&&value| value >= between.values[rank - 1] * (1.0 - 1e-7)).count();
-    let deviations = view.variances().sqrt().insert_axis(Axis(1));
+    let deviations = view.variances.sqrt().insert_axis(Axis(1));
     &between.v.slice(s![.., ..kept]) / &between.values.slice(s![..kept]) / deviations
 }
 
-impl Dca {
-    /// Standardises every column, as the authors' code does, and whitens each view's between-subject
-    /// scatter. Then it makes the scatter between the two views the identity. There are fewer axes
-    /// than subjects. `x` and `y` are the training scores that [`Pca::fit`](super::Pca::fit) gave.
-    pub fn fit(x: &Scores, y: &Scores, subjects: &[usize]) -> Result<Self> {
-        check_training_scores(x, y)?;
-        let (of_x, of_y) = (between_subjects(x, subjects)?, between_subjects(y, subjects)?);
-        let rank = of_x.values.len().min(of_y.values.len());
-        if rank == 0 || of_x.u.nrows() < 2 {
-            return Err(Error::Degenerate("DCA needs at least two training subjects that differ"));
-        }
-        let (white_x, white_y) = (whitening(x, &of_x, rank), whitening(y, &of_y, rank));
-        let cross = product(product(x.values(), white_x.view()).t(), product(y.values(), white_y.view()).view());
-        let pairs = svd(cross.view())?;
-        let [a, b] =
-            [(white_x, &pairs.u), (white_y, &pairs.v)].map(|(white, basis)| product(white.view(), basis.view()));
-        let scales = column_signs(a.view()) / pairs.values.sqrt();
-        Ok(Self { axes: PairedAxes::new([a, b].map(|axes| Axes::General(axes * &scales)), [x, y]) })
+/// Standardises every column, as the authors' code does, and whitens each view's between-subject
+/// scatter. Then it makes the scatter between two views the identity; with more views, on average.
+pub(crate) fn fit(training: &[Coordinates], subjects: &[usize]) -> Result<Pairing> {
+    count_samples(training)?;
+    let betweens = training.iter().map(|view| between_subjects(view, subjects)).collect::<Result<Vec<_>>>()?;
+    let rank = betweens.iter().map(|between| between.values.len()).min().unwrap_or(0);
+    if rank == 0 || betweens[0].u.nrows() < 2 {
+        return Err(Lack::SubjectsForDca.into());
     }
-
-    /// The variates of both views.
-    pub fn project(&self, x: &Scores, y: &Scores) -> Result<[Array2<f64>; 2]> {
-        self.axes.project([x, y])
+    let whitenings = Vec::from_iter(training.iter().zip(&betweens).map(|(view, own)| whitening(view, own, rank)));
+    let white = |(view, whitening): (&Coordinates, &Array2<f64>)| product(view.values.view(), whitening.view());
+    let white = Vec::from_iter(training.iter().zip(&whitenings).map(white));
+    let widths = Vec::from_iter(white.iter().map(Array2::ncols));
+    let Agreement { bases, strengths } = Agreement::find(&widths, |a, b| product(white[a].t(), white[b].view()))?;
+    if strengths.is_empty() {
+        return Err(Lack::Correlation.into());
     }
+    let axes = Vec::from_iter(whitenings.iter().zip(&bases).map(|(white, basis)| product(white.view(), basis.view())));
+    let scales = column_signs(axes[0].view()) / strengths.sqrt();
+    let axes = axes.into_iter().map(|axes| Axes::General(axes * &scales)).collect();
+    Ok(Pairing { axes, correlations: Array1::zeros(0) })
 }

@@ -12,10 +12,10 @@ use crate::linalg::{pivoted_qr, product, svd, whole_svd};
 
 /// A column for each component, by falling variance.
 pub(super) struct Decomposition {
-    /// From centred features to scores.
+    /// From centred features to coordinates.
     pub axes: Array2<f64>,
     /// Of the training samples.
-    pub scores: Array2<f64>,
+    pub coordinates: Array2<f64>,
     /// With N as the divisor.
     pub variances: Array1<f64>,
 }
@@ -45,6 +45,6 @@ pub(super) fn decompose(centred: ArrayView2<f64>, variances: &Array1<f64>) -> Re
     for (row, &column) in product(whitening.view(), turn.view()).rows().into_iter().zip(&widest_first) {
         axes.row_mut(column).assign(&row);
     }
-    let scores = product(span.view(), turn.view());
-    Ok(Decomposition { axes, scores, variances: lengths.pow2() / centred.nrows() as f64 })
+    let coordinates = product(span.view(), turn.view());
+    Ok(Decomposition { axes, coordinates, variances: lengths.pow2() / centred.nrows() as f64 })
 }

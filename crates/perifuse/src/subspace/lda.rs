@@ -1,28 +1,34 @@
 //! Within-class whitening, and linear discriminant analysis, which goes on from it.
 
 use ndarray::{Array2, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
 
 use super::classes::Scatter;
 use crate::error::{same, within};
 use crate::linalg::{column_signs, eigh, lower_gram, product, svd};
-use crate::{Error, Result};
+use crate::{Lack, Result};
 
 const VANISHING_RIDGE: f64 = 1e-10;
 
 /// A map that uses the training subjects' labels. The ridge is added to the within-subject
 /// covariance, in units of its mean eigenvalue. Zero stands for a vanishing ridge, since the
 /// covariance is singular with few samples.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[allow(missing_docs)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Projection {
     /// Makes the within-subject covariance the identity.
-    Wccn { ridge: f64 },
+    Wccn {
+        /// The ridge.
+        ridge: f64,
+    },
     /// Does that, then keeps the directions in which the subjects' means differ.
-    Lda { ridge: f64 },
+    Lda {
+        /// The ridge.
+        ridge: f64,
+    },
 }
 
 /// A fitted [`Projection`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Discriminant {
     axes: Array2<f64>,
     is_idle: bool,
@@ -55,7 +61,7 @@ impl Discriminant {
         within("the ridge of a projection", ridge, 0.0..=1e6)?;
         let scatter = Scatter::new(values, subjects)?;
         if scatter.between.nrows() == subjects.len() {
-            return Err(Error::Degenerate("`projection` needs a subject with two training images"));
+            return Err(Lack::RepeatedSubject.into());
         } else if scatter.within.pow2().sum() <= 1e-20 * values.pow2().sum() {
             return Ok(Self { axes: Array2::eye(values.ncols()), is_idle: true });
         }
@@ -64,7 +70,7 @@ impl Discriminant {
         if let Projection::Lda { .. } = projection {
             let directions = svd(product(scatter.between.view(), axes.view()).view())?.v;
             if directions.is_empty() || scatter.between.nrows() < 2 {
-                return Err(Error::Degenerate("LDA needs at least two training subjects that differ"));
+                return Err(Lack::SubjectsForLda.into());
             }
             axes = product(axes.view(), directions.view());
         }
@@ -76,6 +82,11 @@ impl Discriminant {
     /// makes them so where it has a component for every sample.
     pub fn is_idle(&self) -> bool {
         self.is_idle
+    }
+
+    /// A column for each axis, and a row for each of the values that it was fitted on.
+    pub fn axes(&self) -> ArrayView2<'_, f64> {
+        self.axes.view()
     }
 
     /// Maps any samples.

@@ -4,10 +4,11 @@
 //! centred samples span it too, so the Cholesky factor of their Gram matrix gives coordinates in it.
 
 use ndarray::{ArcArray2, Array1, Array2, ArrayView2, Axis, s};
+use serde::{Deserialize, Serialize};
 
 use crate::linalg::{Triangle, cholesky, product_with_triangle};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Span {
     /// Of the Cholesky factor, so lower triangular.
     inverse: ArcArray2<f64>,
@@ -32,10 +33,10 @@ impl Span {
         }
         (10.0 * noise * stretch < 1.0).then_some(())?;
 
-        let mut scores = Array2::zeros((count, rank));
-        scores.slice_mut(s![..rank, ..]).assign(&factor);
-        scores.row_mut(rank).assign(&-factor.sum_axis(Axis(0)));
-        Some((Self { inverse: inverse.into() }, scores))
+        let mut own = Array2::zeros((count, rank));
+        own.slice_mut(s![..rank, ..]).assign(&factor);
+        own.row_mut(rank).assign(&-factor.sum_axis(Axis(0)));
+        Some((Self { inverse: inverse.into() }, own))
     }
 
     /// From the inner products of centred samples with the training samples.

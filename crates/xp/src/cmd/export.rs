@@ -1,27 +1,31 @@
+//! `xp export`: what one run computes, as files that other programs can read.
+
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use ndarray::{Array2, Axis};
 use ndarray_npy::WriteNpyExt;
-use perifuse::templates::Metric;
+use perifuse::fusion::Combination;
+use perifuse::image::Picture;
+use perifuse::matching::Metric;
+use perifuse::pipeline::View;
 use rayon::prelude::*;
 
-use super::single::{Choice, Single};
-use crate::cli::Options;
+use super::one_run::{OneRun, RunChoice};
+use super::options::Options;
 use crate::dataset::manifest::SYNTHETIC;
 use crate::problem::{notice, say, usage};
 use crate::report::sheet::Cells;
-use crate::spec::key::{Key, Part, region_name};
-use crate::spec::parameters::PARAMETERS;
-use crate::spec::run::{Run, ViewPlan};
-use crate::sweep::data::cuts_of;
+use crate::spec::key::{Key, Part};
+use crate::spec::parameters;
+use crate::spec::run::Run;
 use crate::sweep::folder::ResultFolder;
 use crate::sweep::ledger::Ledger;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum What {
-    /// A PNG per sample and region, and a .npy of each region
+    /// A PNG per sample and view, and a .npy of each view
     Crops,
-    /// A .npy per region and extractor, before PCA
+    /// A .npy per view and extractor, before PCA
     Features,
     /// One .npy of the vectors that are matched
     Fused,
@@ -30,7 +34,7 @@ enum What {
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    choice: Choice,
+    choice: RunChoice,
     #[arg(default_value = "features")]
     what: What,
 }
@@ -38,10 +42,18 @@ pub struct Args {
 /// The settings under which the exported files give the run's results, if there are any.
 type Settings = Option<Vec<(String, String)>>;
 
-/// The run's settings from the parameter `first` of the reference page on.
+/// The run's views, and its settings from the parameter `first` of the reference page on.
 fn settings_from(run: &Run, first: &str) -> Vec<(Key, &'static str)> {
-    let later = || PARAMETERS.iter().skip_while(|parameter| parameter.name != first);
-    run.settings().into_iter().filter(|(key, _)| later().contains(key.parameter)).collect()
+    let later = || parameters::all().iter().skip_while(|parameter| parameter.name != first);
+    let mut settings = run.settings();
+    settings.retain(|(key, _)| later().contains(key.parameter) || *key == Key::of("views"));
+    // A view that runs alone under a name of its own has to be declared.
+    if let Some(name) = run.value(Key::of("method")).filter(|&name| run.recipe.views[0].name == name)
+        && !run.uses(Key::of("views"))
+    {
+        settings.push((Key::of("views"), name));
+    }
+    settings
 }
 
 fn put_matrix(ledger: &Ledger, name: &str, values: &Array2<f64>) -> Result<()> {
@@ -52,76 +64,88 @@ fn put_matrix(ledger: &Ledger, name: &str, values: &Array2<f64>) -> Result<()> {
     })
 }
 
-fn crops(single: &Single, ledger: &Ledger, labels: &mut Cells) -> Result<Settings> {
-    if single.run.views().any(|view| view.matrix().is_some()) {
-        return Err(usage!("the run takes `features` from a file, so it has no crops"));
+fn png_of(picture: &Picture) -> Result<Vec<u8>> {
+    let (planes, rows, columns) = picture.dim();
+    let interleaved = picture.view().permuted_axes([1, 2, 0]).iter().copied().collect_vec();
+    let colour = if planes == 1 { image::ExtendedColorType::L8 } else { image::ExtendedColorType::Rgb8 };
+    let mut bytes = Vec::new();
+    let encoder = image::codecs::png::PngEncoder::new(&mut bytes);
+    image::ImageEncoder::write_image(encoder, &interleaved, columns as u32, rows as u32, colour)?;
+    Ok(bytes)
+}
+
+fn crops(one: &OneRun, ledger: &Ledger, labels: &mut Cells) -> Result<Settings> {
+    if !one.run.sources.is_empty() {
+        return Err(usage!("the run takes `features` or `scores` from a file, so it has no crops"));
     }
-    let mut settings = settings_from(&single.run, "extractor")
-        .into_iter()
-        .map(|(key, value)| (key.to_string(), value.into()))
-        .collect_vec();
-    for ((region, crop), images) in cuts_of(single.run.views()).into_iter().zip(&single.crops.images) {
-        let region = region_name(region);
-        let name = |row: usize| format!("{region}/{row:05}.png");
-        images.par_iter().enumerate().try_for_each(|(row, image)| {
-            let encoder = |file| image::codecs::png::PngEncoder::new(file);
-            let grey =
-                image::GrayImage::from_raw(image.ncols() as u32, image.nrows() as u32, image.iter().copied().collect())
-                    .context("a crop")?;
-            let mut bytes = Vec::new();
-            grey.write_with_encoder(encoder(&mut bytes))?;
-            ledger.put(&name(row), bytes)
-        })?;
-        let stack = ndarray::stack(Axis(0), &images.iter().map(|image| image.view()).collect_vec())?;
-        ledger.stream(&format!("{region}.npy"), |file| Ok(stack.write_npy(file)?))?;
-        labels.header.push(region.into());
+    let as_text = |(key, value): (Key, &str)| (key.to_string(), value.to_owned());
+    let mut settings = settings_from(&one.run, "extractor").into_iter().map(as_text).collect_vec();
+    let cuts = one.run.recipe.views.iter().filter_map(|view| Some((&view.name, view.cut()?))).collect_vec();
+    // A view that one extractor reads in colour and another in grey is written in colour.
+    for (view, cut) in cuts.iter().sorted_by_key(|(_, cut)| !cut.in_colour).unique_by(|(view, _)| view) {
+        let (crops, size) = (&one.crops[cut], cut.crop.size);
+        let name = |row: usize| format!("{view}/{row:05}.png");
+        crops.par_iter().enumerate().try_for_each(|(row, crop)| ledger.put(&name(row), png_of(crop)?))?;
+        let shape = (if cut.in_colour { 3 } else { 1 }, size.rows, size.columns);
+        let planes: Option<Vec<_>> = crops.iter().map(|crop| crop.broadcast(shape)).collect();
+        let stack = ndarray::stack(Axis(0), &planes.context("a crop has another size")?)?.into_dyn();
+        let stack = if cut.in_colour { stack } else { stack.remove_axis(Axis(1)) };
+        ledger.stream(&format!("{view}.npy"), |file| Ok(stack.write_npy(file)?))?;
+        labels.header.push(view.to_string());
         labels.rows.iter_mut().enumerate().for_each(|(row, cells)| cells.push(name(row)));
-        settings.push((format!("{region}.size"), crop.size.to_string()));
+        settings.push((format!("{view}.size"), size.to_string()));
     }
     Ok(Some(settings))
 }
 
-fn features(single: &Single, ledger: &Ledger) -> Result<Settings> {
-    let (run, mut settings) = (&single.run, Vec::new());
-    let file = |view: &ViewPlan| {
-        if run.channels.len() > 1 {
-            format!("{}-{}.npy", region_name(view.region), view.name)
-        } else {
-            format!("{}.npy", region_name(view.region))
-        }
+fn uses_chi_square(run: &Run) -> bool {
+    run.recipe.views.iter().any(|view| run.recipe.matching_of(view).metric == Metric::ChiSquare)
+}
+
+fn features(OneRun { run, cache, .. }: &OneRun, ledger: &Ledger) -> Result<Settings> {
+    if !run.sources.scores.is_empty() {
+        return Err(usage!("the run takes `scores` from a file, so it has no features"));
+    }
+    let (views, mut settings) = (&run.recipe.views, Vec::new());
+    let has_one_extractor_each = views.iter().map(|view| &view.name).all_unique();
+    let file = |view: &View| match view.source.imaging() {
+        _ if has_one_extractor_each => format!("{}.npy", view.name),
+        Some(imaging) => format!("{}-{}.npy", view.name, imaging.descriptor.definition().name),
+        None => format!("{}-features.npy", view.name),
     };
-    for (view, features) in run.views().zip(single.features()?.concat()).unique_by(|(view, _)| file(view)) {
-        put_matrix(ledger, &file(view), &features.to_array().context("the features were not kept")?)?;
-        settings.push((format!("{}.features", region_name(view.region)), file(view)));
-        settings.push((format!("{}.columns", region_name(view.region)), format!("1-{}", features.width())));
+    for view in views.iter().unique_by(|view| file(view)) {
+        let features = cache.all().features(&run.recipe, view)?;
+        put_matrix(ledger, &file(view), &features.to_array())?;
+        settings.push((format!("{}.features", view.name), file(view)));
+        settings.push((format!("{}.columns", view.name), format!("1-{}", features.width())));
     }
     let for_matrix = |(key, value): (Key, &str)| {
         (Key { part: Part { extractor: None, ..key.part }, ..key }.to_string(), value.into())
     };
     settings.extend(settings_from(run, "pca.components").into_iter().map(for_matrix));
-    Ok((run.channels.len() == 1 && run.fusion.metric != Metric::ChiSquare).then_some(settings))
+    Ok((has_one_extractor_each && !uses_chi_square(run)).then_some(settings))
 }
 
-fn fused(single: &Single, ledger: &Ledger) -> Result<Settings> {
-    let features = single.features()?;
-    let vectors = single.enrol(&features)?.0.templates(&features)?.to_array();
-    let vectors = vectors.ok_or_else(|| usage!("`method = \"score\"` fuses distances, so it has no fused vectors"))?;
+fn fused(one: &OneRun, ledger: &Ledger) -> Result<Settings> {
+    if matches!(one.run.recipe.combination, Combination::Scores(_)) || !one.run.sources.scores.is_empty() {
+        return Err(usage!("`method = \"score\"` and imported scores have only distances, and no fused vectors"));
+    }
+    let (recognizer, _) = one.enrol()?;
+    let vectors = recognizer.templates(one.cache.all())?.to_array().context("the fused vectors were not kept")?;
     put_matrix(ledger, "fused.npy", &vectors)?;
     let columns = format!("1-{}", vectors.ncols());
-    let metric = single.run.value(Key::of("metric")).unwrap_or_default();
     let settings = [
         ("face.features", "fused.npy"),
         ("face.columns", &columns),
         ("method", "face"),
         ("pca.components", "none"),
-        ("metric", metric),
+        ("metric", one.run.value(Key::of("metric")).unwrap_or_default()),
     ];
-    Ok((single.run.fusion.metric != Metric::ChiSquare)
-        .then(|| settings.map(|(key, value)| (key.into(), value.into())).to_vec()))
+    Ok((!uses_chi_square(&one.run)).then(|| settings.map(|(key, value)| (key.into(), value.into())).to_vec()))
 }
 
 /// A manifest with a row for each row of the matrices.
-fn labels(Single { data, split, .. }: &Single, synthetic: bool) -> Cells {
+fn labels(OneRun { data, split, .. }: &OneRun, synthetic: bool) -> Cells {
     let dataset = &data.dataset;
     let lacks = |name: &str| !dataset.columns.iter().any(|column| column == name);
     let (instant, mark) = (dataset.instant.filter(|_| lacks("instant")), synthetic && lacks(SYNTHETIC));
@@ -131,7 +155,7 @@ fn labels(Single { data, split, .. }: &Single, synthetic: bool) -> Cells {
     );
     for (index, sample) in dataset.samples.iter().enumerate() {
         let sets = [(&split.training, "train"), (&split.gallery, "enrol"), (&split.probes, "probe")];
-        let role = sets.iter().filter(|(set, _)| set.binary_search(&index).is_ok()).map(|set| set.1).join("+");
+        let role = sets.iter().filter(|(set, _)| set.binary_search(&index).is_ok()).map(|(_, word)| word).join("+");
         let own = [sample.subject.clone(), sample.name.clone(), if role.is_empty() { "unused".into() } else { role }];
         let extra = instant.map(|column| sample.metadata[column].clone()).into_iter().chain(mark.then(|| "yes".into()));
         labels.rows.push(own.into_iter().chain(sample.metadata.clone()).chain(extra).collect());
@@ -142,28 +166,28 @@ fn labels(Single { data, split, .. }: &Single, synthetic: bool) -> Cells {
 impl Args {
     pub fn run(self, options: &Options) -> Result<()> {
         let (plan, mut run) = self.choice.pick(false)?;
-        run.fusion.principal_axes = true;
-        let single = Single::load(run, options)?;
-        let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &single.data.footprint)?;
+        run.recipe.keeps_axes = true;
+        let one = OneRun::load(run, options)?;
+        let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &one.data.footprint)?;
         let what = ["crops", "features", "fused"][self.what as usize];
         let ((path, ledger), mut labels) =
-            (folder.private(&format!("export/{what}"))?, labels(&single, plan.is_synthetic()));
+            (folder.private(&format!("export/{what}"))?, labels(&one, plan.is_synthetic()));
         let settings = match self.what {
-            What::Crops => crops(&single, &ledger, &mut labels)?,
-            What::Features => features(&single, &ledger)?,
-            What::Fused => fused(&single, &ledger)?,
+            What::Crops => crops(&one, &ledger, &mut labels)?,
+            What::Features => features(&one, &ledger)?,
+            What::Fused => fused(&one, &ledger)?,
         };
         labels.save(&ledger, "labels", false)?;
         if let Some(mut settings) = settings {
-            settings.extend(single.run.protocol.across.map(|column| ("match.across".into(), column.into())));
+            settings.extend(one.run.protocol.across.clone().map(|column| ("match.across".into(), column)));
             let line = |(key, value): &(String, String)| format!("{key} = {}\n", toml::Value::from(value.as_str()));
             let heading = format!(
                 "# The same results as run {}, from these files.\n[base]\ndataset = \"labels.csv\"\n",
-                single.run.id
+                one.run.id
             );
             ledger.put(&format!("{what}.toml"), heading + &settings.iter().map(line).join(""))?;
         } else {
-            notice("no spec is written: one reads a single matrix for each region, and not as counts".into());
+            notice("no spec is written: one reads a single matrix for each view, and not as counts".into());
         }
         ledger.commit(|_| false)?;
         say!("Wrote the {what} of {} samples to {}; labels.csv has a row for each", labels.rows.len(), path.display());

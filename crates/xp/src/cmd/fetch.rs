@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::cli::Options;
+use super::options::Options;
 use crate::dataset::fetch::{Fetcher, TERMS};
 use crate::dataset::muct;
 use crate::problem::{say, tell, usage};

@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use crate::dataset::{Contents, Dataset, Selection, Source};
+use crate::dataset::{Contents, DATASETS, Dataset, Selection, Source};
 use crate::files;
 use crate::problem::{notice, refuse, say, usage};
-use crate::spec::key::{REGIONS, region_name};
-use crate::spec::node::{Origin, keep};
+use crate::spec::node::keep;
+use crate::spec::views;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,10 +21,12 @@ fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
 }
 
-fn starter(name: &str, path: &str, dataset: &Dataset, contents: Contents) -> String {
-    let subjects = dataset.by_subject();
+fn starter(name: &str, path: &str, dataset: &Dataset, contents: &Contents) -> String {
+    let subjects = dataset.roster(Vec::new()).by_subject();
     let fewest = subjects.iter().map(Vec::len).min().unwrap_or(0);
-    let has_images = REGIONS.map(|region| contents.has_images(region));
+    let own_images = contents.image_columns.iter().map(String::as_str).filter(|name| views::objection(name).is_none());
+    let usual = views::USUAL.into_iter().filter(|_| contents.photos || contents.image_columns.is_empty());
+    let names = usual.chain(own_images).unique().collect_vec();
     let mut lines = vec![
         format!(
             "# {} subjects, {} samples. `xp parameters` lists all that can be set.",
@@ -45,17 +47,17 @@ fn starter(name: &str, path: &str, dataset: &Dataset, contents: Contents) -> Str
     if contents.photos && !contents.eyes {
         lines.push("# Without eye coordinates, the face is the whole image and the periocular strip is this band of it.\nband.top = 0.3\nband.bottom = 0.6".into());
     }
-    let methods = match has_images {
-        [true, false] => r#""face""#,
-        [false, true] => r#""periocular""#,
-        _ => r#"["face", "periocular", "ffo2"]"#,
-    };
-    let (sweep, by) = if has_images.contains(&true) {
+    if names != views::USUAL {
+        lines.push(format!("views = {}", quoted(&names.join("+"))));
+    }
+    let methods =
+        format!("[{}]", names.iter().copied().chain((names.len() > 1).then_some("ffo2")).map(quoted).join(", "));
+    let (sweep, by) = if contents.photos || !contents.image_columns.is_empty() {
         (r#"extractor = ["lbp", "wd-lbp", "gabor"]"#.to_owned() + "\n", ["extractor", "method"])
     } else {
         lines.push("# The manifest names no images. Give a matrix for each view, with a row per sample.".into());
         let beside = Path::new(path).parent().unwrap_or(Path::new(""));
-        lines.extend(REGIONS.map(region_name).map(|region| {
+        lines.extend(views::USUAL.map(|region| {
             format!("{region}.features = {}", quoted(&beside.join(format!("{region}.npy")).to_string_lossy()))
         }));
         ("metric = [\"euclidean\", \"cosine\"]\n".into(), ["metric", "method"])
@@ -68,9 +70,9 @@ fn starter(name: &str, path: &str, dataset: &Dataset, contents: Contents) -> Str
 
 impl Args {
     pub fn run(self) -> Result<()> {
-        let source = Source::Path(keep(self.dataset.to_string_lossy()), Origin { file: "xp init", line: 0 });
-        let contents = source.contents()?;
-        let dataset = Dataset::load(&Selection { source, subjects: "all", images: None }, Path::new(""))?;
+        let source = Source::Path { name: keep(self.dataset.to_string_lossy()), path: self.dataset.clone() };
+        let contents = source.contents("xp init")?;
+        let dataset = Dataset::load(&Selection { source, subjects: "all", images: None }, &[], Path::new(""))?;
         refuse(&dataset.name, &dataset.problems)?;
         dataset.notices.iter().cloned().for_each(notice);
         if !contents.roles {
@@ -95,14 +97,14 @@ impl Args {
             .to_str()
             .with_context(|| format!("{} is not UTF-8, so a spec cannot name it", from_spec.display()))?;
         // A bare `orl` would mean the named data set.
-        let path = if crate::spec::parameters::DATASETS.contains(&path.to_lowercase().as_str()) || path.is_empty() {
+        let path = if DATASETS.contains(&path.to_lowercase().as_str()) || path.is_empty() {
             format!("./{path}")
         } else {
             path.into()
         };
         files::write(
             &folder.join(spec.file_name().unwrap_or_default()),
-            starter(&name, &path, &dataset, contents).as_bytes(),
+            starter(&name, &path, &dataset, &contents).as_bytes(),
         )?;
         say!("Wrote {0}. Check it with `xp run {0} --dry-run`, then run it without --dry-run.", spec.display());
         if Path::new(".").canonicalize()?.starts_with(&whole) {

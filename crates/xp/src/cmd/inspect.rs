@@ -1,119 +1,195 @@
+//! `xp inspect`: pictures of what one run does.
+
 use anyhow::Result;
 use itertools::Itertools;
-use perifuse::matching::Candidate;
+use ndarray::ArrayView2;
+use perifuse::Recognizer;
+use perifuse::features::Illustration;
+use perifuse::image::grey_of;
+use perifuse::matching::{Candidate, Gallery};
+use perifuse::pipeline::{Imaging, View};
+use perifuse::wording::suggest;
 
-use super::single::{Choice, Single};
-use crate::cli::Options;
-use crate::problem::{say, suggest, usage};
-use crate::report::chart::board::{Board, Tile};
-use crate::report::stages;
-use crate::spec::key::region_name;
+use super::one_run::{OneRun, RunChoice};
+use super::options::Options;
+use crate::problem::{say, usage};
+use crate::report::chart::board::{Board, Section, Tile};
 use crate::sweep::folder::ResultFolder;
+use crate::text::{fixed, pretty};
 
 /// Pictures on one sheet.
 const SHOWN: usize = 300;
+const AXES_SHOWN: usize = 8;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    choice: Choice,
+    choice: RunChoice,
     /// The sample to follow through the stages, by its name in predictions.csv [default: the first]
     #[arg(long, value_name = "NAME")]
     sample: Option<String>,
 }
 
-/// A sample's crops, one above the other.
-fn tile(single: &Single, sample: usize, caption: String) -> Tile {
-    Tile { images: single.crops.images.iter().map(|images| images[sample].clone()).collect(), caption }
+/// A probe whose nearest subject is not its own.
+struct Miss {
+    probe: usize,
+    nearest: Candidate,
+    own: Candidate,
 }
 
-fn stages(single: &Single, sample: usize) -> Result<Vec<(String, Vec<Tile>)>> {
-    let own = &single.data.dataset.samples[sample];
+/// A sample's crops, one above the other.
+fn tile(one: &OneRun, sample: usize, caption: String) -> Tile {
+    let images = one.run.cuts().iter().map(|cut| grey_of(one.crops[cut][sample].view()).into_owned()).collect();
+    Tile { images, caption }
+}
+
+fn title_of(view: &View, imaging: &Imaging) -> String {
+    format!("{}, {}", view.name, pretty(imaging.descriptor.definition().name, &[]))
+}
+
+/// Each view once, although one may stand in several channels.
+fn distinct_views(one: &OneRun) -> impl Iterator<Item = &View> {
+    one.run.recipe.views.iter().unique_by(|view| (&view.name, &view.source))
+}
+
+fn stages(one: &OneRun, sample: usize) -> Result<Vec<Section>> {
     let mut sections = Vec::new();
-    for view in single.run.views() {
-        let (Some(extractor), Some(&crop)) = (view.extractor(), single.crops.of(view).get(sample)) else { continue };
-        let source = Tile::new(own.image(view.region, &[], &|(rows, _)| rows)?, "image");
-        let title = format!("{}, {}", region_name(view.region), crate::report::text::pretty(view.name, &[]));
-        sections.push((title, [source].into_iter().chain(stages::of(extractor, crop)?).collect()));
+    for view in distinct_views(one) {
+        let (Some(imaging), Some(cut)) = (view.source.imaging(), view.cut()) else {
+            sections.push(from_file(one, view, sample)?);
+            continue;
+        };
+        let image = one.data.dataset.samples[sample].image(&cut, &[], &|(rows, _)| rows)?;
+        let mut tiles = vec![Tile::new(grey_of(image.view()).into_owned(), "image")];
+        tiles.extend(imaging.descriptor.illustrate(one.crops[&cut][sample].view())?.into_iter().map(Tile::from));
+        sections.push(Section { title: title_of(view, imaging), tiles });
     }
     Ok(sections)
 }
 
-fn misses(single: &Single) -> Result<(String, Vec<Tile>)> {
-    let (features, samples) = (single.tables(&single.features()?), &single.data.dataset.samples);
-    let mut misses = Vec::new();
-    single.probe(&features, &single.enrol(&features)?, |probe, candidates| {
-        let own = candidates.iter().find(|candidate| candidate.subject == single.data.labels[probe]);
-        misses.extend(
-            candidates
-                .iter()
-                .min_by(|a, b| a.order(b))
-                .zip(own)
-                .filter(|(nearest, own)| nearest != own)
-                .map(|(nearest, own)| (probe, *nearest, *own)),
-        );
+/// A view without images: the sample's features as a square of grey levels, row by row.
+fn from_file(one: &OneRun, view: &View, sample: usize) -> Result<Section> {
+    if view.is_imported() {
+        return Ok(Section {
+            title: format!("{}: imported scores, which have no stages", view.name),
+            tiles: Vec::new(),
+        });
+    }
+    let values = one.cache.select(&[sample]).features(&one.run.recipe, view)?.to_array();
+    let (count, lowest) = (values.len(), values.fold(f64::INFINITY, |a, &b| a.min(b)));
+    let columns = (count as f64).sqrt().ceil() as usize;
+    let square = ndarray::Array2::from_shape_fn((count.div_ceil(columns), columns), |(row, column)| {
+        *values.get((0, row * columns + column)).unwrap_or(&lowest)
+    });
+    let picture = Illustration::stretched(square.view(), format!("its {count} features, row by row"));
+    Ok(Section { title: format!("{}, from a file", view.name), tiles: vec![picture.into()] })
+}
+
+/// The leading columns as pictures.
+fn axis_tiles(imaging: &Imaging, axes: ArrayView2<f64>, caption: impl Fn(usize) -> String) -> Vec<Tile> {
+    let images = axes
+        .columns()
+        .into_iter()
+        .take(AXES_SHOWN)
+        .map_while(|axis| imaging.descriptor.as_image(axis, imaging.crop.size));
+    images.enumerate().map(|(index, image)| Illustration::stretched(image.view(), caption(index)).into()).collect()
+}
+
+/// The imaging of a view whose features are pixels.
+fn of_pixels(view: &View) -> Option<&Imaging> {
+    let imaging @ Imaging { crop, descriptor } = view.source.imaging()?;
+    let blank = ndarray::Array1::zeros(descriptor.width(crop.size).ok()?);
+    descriptor.as_image(blank.view(), crop.size).map(|_| imaging)
+}
+
+fn axes(recognizer: &Recognizer) -> Result<Vec<Section>> {
+    let mut sections = Vec::new();
+    for (place, view) in recognizer.recipe().views.iter().enumerate() {
+        let Some(imaging) = of_pixels(view) else { continue };
+        let Some(axes) = recognizer.axes(place)? else { continue };
+        let title = title_of(view, imaging);
+        let tiles = axis_tiles(imaging, axes.principal.view(), |index| format!("axis {}", index + 1));
+        sections.push(Section { title: format!("{title}: PCA"), tiles });
+        if let Some(linked) = &axes.linked {
+            let tiles = axis_tiles(imaging, linked.view(), |index| match axes.correlations.get(index) {
+                Some(&correlation) => format!("axis {}, rho {}", index + 1, fixed(correlation, 3)),
+                None => format!("axis {}", index + 1),
+            });
+            let link = if axes.correlations.is_empty() { "DCA" } else { "CCA" };
+            sections.push(Section { title: format!("{title}: {link}"), tiles });
+        }
+    }
+    Ok(sections)
+}
+
+fn misses(one: &OneRun, recognizer: &Recognizer, gallery: &Gallery) -> Result<Section> {
+    let (samples, mut misses) = (&one.data.dataset.samples, Vec::new());
+    one.probe(recognizer, gallery, |probe, candidates| {
+        let own = candidates.iter().find(|candidate| candidate.subject == one.data.labels[probe]);
+        if let (Some(&nearest), Some(&own)) = (candidates.iter().min_by(|a, b| a.order(b)), own)
+            && nearest != own
+        {
+            misses.push(Miss { probe, nearest, own });
+        }
     })?;
     let matched = |words: &str, candidate: Candidate| {
-        let sample = single.split.gallery[candidate.image];
-        tile(single, sample, format!("{words} {} at {:.3}", samples[sample].name, candidate.distance))
+        let sample = one.split.gallery[candidate.image];
+        tile(one, sample, format!("{words} {} at {:.3}", samples[sample].name, candidate.distance))
     };
-    let tiles = |&(probe, nearest, own): &(usize, _, _)| {
-        [
-            tile(single, probe, format!("probe {}", samples[probe].name)),
-            matched("taken for", nearest),
-            matched("its own", own),
-        ]
-    };
-    let title = format!(
-        "{} of {} probes are misidentified{}",
-        misses.len(),
-        single.split.probes.len(),
-        if misses.len() > SHOWN / 3 { "; the first are shown" } else { "" }
-    );
-    Ok((title, misses.iter().flat_map(tiles).take(SHOWN).collect()))
+    let mut tiles = Vec::new();
+    for &Miss { probe, nearest, own } in misses.iter().take(SHOWN / 3) {
+        tiles.push(tile(one, probe, format!("probe {}", samples[probe].name)));
+        tiles.extend([matched("taken for", nearest), matched("its own", own)]);
+    }
+    let cut = if misses.len() > SHOWN / 3 { "; the first are shown" } else { "" };
+    Ok(Section {
+        title: format!("{} of {} probes are misidentified{cut}", misses.len(), one.split.probes.len()),
+        tiles,
+    })
+}
+
+fn contact_sheet(one: &OneRun) -> Section {
+    let samples = &one.data.dataset.samples;
+    let shown = (0..samples.len()).step_by(samples.len().div_ceil(SHOWN));
+    let tiles = shown.map(|sample| tile(one, sample, samples[sample].name.clone())).collect_vec();
+    Section { title: format!("{} of {} samples, evenly spaced", tiles.len(), samples.len()), tiles }
 }
 
 impl Args {
     pub fn run(self, options: &Options) -> Result<()> {
-        let (plan, run) = self.choice.pick(true)?;
-        if run.views().all(|view| view.cut().is_none()) {
-            return Err(usage!("the run takes its `features` from files, so there is no image to show"));
+        let (plan, mut run) = self.choice.pick(true)?;
+        if run.cuts().is_empty() {
+            return Err(usage!("the run takes its `features` or `scores` from files, so there is no image to show"));
         }
-        let single = Single::load(run, options)?;
-        let names = single.data.dataset.samples.iter().map(|sample| sample.name.as_str()).collect_vec();
+        run.recipe.keeps_axes = run.recipe.views.iter().any(|view| of_pixels(view).is_some());
+        let one = OneRun::load(run, options)?;
+        let names = one.data.dataset.samples.iter().map(|sample| sample.name.as_str()).collect_vec();
         let sample = self.sample.as_deref().map_or(Ok(0), |name| {
             names
                 .iter()
                 .position(|own| *own == name)
                 .ok_or_else(|| usage!("--sample: there is no sample `{name}`{}", suggest(name, &names)))
         })?;
-        let contact = (0..names.len())
-            .step_by(names.len().div_ceil(SHOWN))
-            .map(|sample| tile(&single, sample, names[sample].into()))
-            .collect_vec();
-        let boards = [
-            ("stages", format!("{} at each stage", names[sample]), 6, stages(&single, sample)?),
-            (
-                "crops",
-                "Crops".into(),
-                12,
-                vec![(format!("{} of {} samples, evenly spaced", contact.len(), names.len()), contact)],
-            ),
-            ("misses", "Misidentified probes".into(), 9, vec![misses(&single)?]),
+        let (recognizer, gallery) = one.enrol()?;
+        let board = |title: &str, columns, sections| Board {
+            title: title.into(),
+            synthetic: plan.is_synthetic(),
+            columns,
+            sections,
+        };
+        let mut boards = vec![
+            ("stages.png", board(&format!("{} at each stage", names[sample]), 6, stages(&one, sample)?)),
+            ("crops.png", board("Crops", 12, vec![contact_sheet(&one)])),
+            ("misses.png", board("Misidentified probes", 9, vec![misses(&one, &recognizer, &gallery)?])),
+            ("axes.png", board("The leading axes", AXES_SHOWN, axes(&recognizer)?)),
         ];
-        let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &single.data.footprint)?;
+        boards.retain(|(_, board)| !board.sections.is_empty());
+        let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &one.data.footprint)?;
         let (path, ledger) = folder.private("inspect")?;
-        for (name, title, columns, sections) in boards {
-            ledger.put(
-                &format!("{name}.png"),
-                Board { title, synthetic: plan.is_synthetic(), columns, sections }.png()?,
-            )?;
-        }
+        boards.iter().try_for_each(|(name, board)| ledger.put(name, board.png()?))?;
         ledger.commit(|_| false)?;
-        say!(
-            "Wrote stages.png, crops.png and misses.png to {}. They show faces, so Git is told to ignore them.",
-            path.display()
-        );
+        let files = boards.iter().map(|(name, _)| name).join(", ");
+        say!("Wrote {files} to {}. They show faces, so Git is told to ignore them.", path.display());
         Ok(())
     }
 }

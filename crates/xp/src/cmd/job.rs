@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::problem::{notice, refuse, say, tell};
+use crate::problem::{notice, refuse, say, tell, usage};
 use crate::report::results::Results;
 use crate::report::sheet::Cells;
 use crate::report::{Report, SHOWN_ROWS, Written, provenance, timings};
@@ -24,7 +24,6 @@ pub const README: &str = "README.md";
 pub struct Job<'a> {
     pub plan: &'a Plan,
     report: Report<'a>,
-    races: Vec<timings::Race<'a>>,
 }
 
 /// The folder above, if this is the paper's result folder, whose page goes there.
@@ -45,11 +44,12 @@ fn outdated_scores(sweep: &Sweep, folder: &ResultFolder, scores: &ScoreFiles) ->
 
 impl<'a> Job<'a> {
     pub fn new(plan: &'a Plan) -> Result<Self> {
-        Ok(Self { plan, report: Report::new(plan)?, races: timings::races(plan)? })
+        Ok(Self { plan, report: Report::new(plan)? })
     }
 
-    pub fn without_timings(self) -> Self {
-        Self { races: Vec::new(), ..self }
+    pub fn without_timings(mut self) -> Self {
+        self.report.races.clear();
+        self
     }
 
     /// Checks the data, and shows each set of samples to `visit` with its runs.
@@ -58,7 +58,9 @@ impl<'a> Job<'a> {
         rayon::spawn(|| drop(store::build()));
         let columns = self.report.probe_columns();
         Sweep::check(self.plan, data, |data, runs| {
-            columns.iter().try_for_each(|column| data.dataset.column(&format!("probe.{column}"), column).map(drop))?;
+            for column in &columns {
+                data.roster.column(&format!("probe.{column}"), column).map_err(|problem| usage!("{problem}"))?;
+            }
             visit(data, runs)
         })
     }
@@ -99,8 +101,10 @@ impl<'a> Job<'a> {
         scores.into_drafts().into_iter().try_for_each(|(name, draft)| ledger.add(&name, draft))?;
         let (plan, stopwatch) = (self.plan, &sweep.stopwatch);
         let mut written = stopwatch.time("report", 1, || self.write(folder, &folder.store, &sweep.keys, &ledger))?;
-        if timed && written.failures.is_empty() {
-            written.timings = timings::measure(plan, &self.races, sweep.folder, stopwatch)?;
+        let races = &self.report.races;
+        if timed && written.failures.is_empty() && !races.is_empty() {
+            let times = crate::sweep::timings::measure(races, sweep.folder)?;
+            written.timings = Some(timings::sheet(plan, races, &times, stopwatch));
         }
         let mut laps = Cells::new(["stage", "items", "seconds"]);
         laps.rows = stopwatch

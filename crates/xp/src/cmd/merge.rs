@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::job::{Job, show};
-use crate::cli::{Options, Overrides};
+use super::options::{Options, Overrides};
 use crate::problem::{refuse, tell, usage};
 use crate::sweep::Sweep;
 use crate::sweep::folder::{self, ResultFolder};

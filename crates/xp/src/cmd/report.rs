@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::job::{Job, show};
-use crate::cli::{Options, Overrides};
+use super::options::{Options, Overrides};
 use crate::spec::Spec;
 use crate::spec::plan::Plan;
 use crate::sweep::folder::{self, ResultFolder};

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::fetch::Mirror;
 use super::job::{Job, show};
-use crate::cli::{Options, Overrides};
+use super::options::{Options, Overrides};
 use crate::dataset::{Source, muct};
 use crate::spec::Spec;
 use crate::spec::plan::Plan;

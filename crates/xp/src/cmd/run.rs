@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::job::{Job, show};
-use crate::cli::{Options, Overrides};
+use super::options::{Options, Overrides};
 use crate::dataset::{Source, muct};
 use crate::problem::{notice, refuse, say, tell};
 use crate::report::results::Results;
@@ -78,7 +78,7 @@ fn run_shard(mut sweep: Sweep, folder: &ResultFolder, shard: Shard, force: bool)
 }
 
 fn describe_data(plan: &Plan, data: &Data, runs: &[usize]) -> Result<()> {
-    let subjects = data.dataset.by_subject();
+    let subjects = data.roster.by_subject();
     let (fewest, most) = subjects.iter().map(Vec::len).minmax().into_option().unwrap_or_default();
     let each = if fewest == most { most.to_string() } else { format!("{fewest} to {most}") };
     let metadata = if data.dataset.columns.is_empty() {
@@ -87,7 +87,7 @@ fn describe_data(plan: &Plan, data: &Data, runs: &[usize]) -> Result<()> {
         format!("; metadata: {}", data.dataset.columns.join(", "))
     };
     say!("{}: {} subjects, {} images ({each} each){metadata}", data.dataset.name, subjects.len(), data.labels.len());
-    let splits = runs.iter().map(|&run| plan.runs[run].protocol).unique().map(|protocol| protocol.split(&data.dataset));
+    let splits = runs.iter().map(|&run| &plan.runs[run].protocol).unique().map(|protocol| data.split(protocol));
     let sizes = splits
         .map_ok(|split| (split.training.len(), split.gallery.len(), split.probes.len()))
         .process_results(|sizes| sizes.unique().collect_vec())?;

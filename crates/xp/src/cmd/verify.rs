@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::job::{Job, README, front_page};
-use crate::cli::{Options, Overrides};
+use super::options::{Options, Overrides};
 use crate::problem::say;
 use crate::report::compare::{self, TOLERANCE};
 use crate::spec::Spec;

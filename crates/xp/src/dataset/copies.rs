@@ -6,32 +6,21 @@
 
 use itertools::Itertools;
 use ndarray::{ArrayView1, ArrayView2};
+use perifuse::protocol::Twins;
 use rayon::prelude::*;
 
 use super::{Dataset, Sample};
 use crate::files;
-use crate::problem::examples;
+use perifuse::wording::examples;
 
 /// What one view shows of each sample.
 pub struct ViewHashes {
     /// Equal where two samples are the same in this view.
     hashes: Vec<u128>,
-    kind: ViewKind,
+    /// If the view is a matrix, its width.
+    features: Option<usize>,
     /// The logarithm of the probability that two samples are the same by chance.
     log_chance: f64,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum ViewKind {
-    Image,
-    Matrix { width: usize },
-}
-
-/// Samples that are the same in one view, which is no chance.
-#[derive(Debug, Clone)]
-pub struct Twins {
-    pub samples: Vec<usize>,
-    pub kind: ViewKind,
 }
 
 impl ViewHashes {
@@ -48,7 +37,7 @@ impl ViewHashes {
                 pixels[place] ^= face as u128;
             }
         }
-        Self { hashes: pixels, kind: ViewKind::Image, log_chance: f64::NEG_INFINITY }
+        Self { hashes: pixels, features: None, log_chance: f64::NEG_INFINITY }
     }
 
     /// `labels` has the subject of each row.
@@ -65,7 +54,7 @@ impl ViewHashes {
         // Chance matters only if some rows agree, and takes a pass over the matrix to estimate.
         let log_chance =
             if hashes.iter().all_unique() { 0.0 } else { log_chance_of_equal_rows(values, &hashes, labels) };
-        Self { hashes, kind: ViewKind::Matrix { width: values.ncols() }, log_chance }
+        Self { hashes, features: Some(values.ncols()), log_chance }
     }
 
     /// Of the whole view.
@@ -124,8 +113,8 @@ pub fn find_copies(views: &[ViewHashes], samples: usize) -> Vec<Vec<usize>> {
 pub fn find_twins(views: &[ViewHashes]) -> Vec<Twins> {
     let telling = views.iter().filter(|view| is_beyond_chance(view.log_chance, view.hashes.len()));
     let twins = |view: &ViewHashes| {
-        let kind = view.kind;
-        groups_of(&view.hashes).into_iter().map(move |samples| Twins { samples, kind })
+        let features = view.features;
+        groups_of(&view.hashes).into_iter().map(move |samples| Twins { samples, features })
     };
     telling.flat_map(twins).collect()
 }

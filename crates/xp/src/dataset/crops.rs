@@ -1,86 +1,78 @@
 //! Reading the samples' images, and cutting crops from them.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use itertools::Itertools;
-use ndarray::ArrayView2;
-use perifuse::image::{Crop, Image, Region};
+use perifuse::image::{Landmarks, Picture, picture_of};
+use perifuse::pipeline::Cut;
 use rayon::prelude::*;
 
 use super::decode::Depth;
-use super::{Dataset, Picture, Sample, decode};
+use super::{Dataset, Photo, Sample, decode};
 use crate::problem::refuse;
-use crate::spec::key::{REGIONS, region_name};
-use crate::spec::run::ViewPlan;
 use crate::{files, limits};
 
-/// A region, and how it is cut.
-pub type Cut = (Region, Crop);
+/// For each of some cuts, a crop per sample.
+pub type Crops = HashMap<Cut, Arc<[Picture]>>;
 
 impl Sample {
-    pub(super) fn file(&self, region: Region) -> Option<&Path> {
-        match &self.picture {
-            Picture::Photo(path) => Some(path),
-            Picture::Crops(paths) => paths[region as usize].as_deref(),
-            Picture::None | Picture::Synthetic(_) => None,
+    /// The file of a view's own image, or without a view, of the photo.
+    pub fn file(&self, own_image: Option<&str>) -> Option<&Path> {
+        match (own_image, &self.photo) {
+            (Some(view), _) => {
+                self.own_images.iter().find(|image| image.view == view).map(|image| image.path.as_path())
+            }
+            (None, Some(Photo::File(path))) => Some(path),
+            (None, _) => None,
         }
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        REGIONS.into_iter().filter_map(|region| self.file(region)).dedup()
+        self.file(None).into_iter().chain(self.own_images.iter().map(|image| image.path.as_path()))
     }
 
-    /// The image that a region is cut from. If `known` hashes are given, its file must have one.
-    pub fn image(&self, region: Region, known: &[u128], depth: Depth) -> Result<Image> {
-        if let Picture::Synthetic(shot) = &self.picture {
-            return Ok(shot.render());
+    /// The image that a cut reads. If `known` hashes are given, its file must have one.
+    pub fn image(&self, cut: &Cut, known: &[u128], depth: Depth) -> Result<Picture> {
+        if let (None, Some(Photo::Synthetic(shot))) = (&cut.own_image, &self.photo) {
+            return Ok(picture_of(shot.render()));
         }
-        let path = self.file(region).with_context(|| format!("{} has no {} image", self.name, region_name(region)))?;
+        let lacking = || match &cut.own_image {
+            Some(view) => format!("{} has no {view} image", self.name),
+            None => format!("{} has no photo", self.name),
+        };
+        let path = self.file(cut.own_image.as_deref()).with_context(lacking)?;
         let bytes = files::read(path, limits::IMAGE_BYTES)?;
         if !known.is_empty() && !known.contains(&files::hash(&bytes)) {
             bail!("{} changed while the sweep was running", path.display());
         }
-        Ok(decode::grey(&bytes, depth).with_context(|| path.display().to_string())?.pixels)
+        let picture = if cut.in_colour {
+            decode::colour(&bytes)
+        } else {
+            decode::grey(&bytes, depth).map(|grey| picture_of(grey.pixels))
+        };
+        picture.with_context(|| path.display().to_string())
     }
 
-    pub fn cut(&self, cuts: &[Cut], known: &[u128]) -> Result<Vec<Image>> {
-        let mut images: [Option<Image>; 2] = [None, None];
-        let mut crops = Vec::new();
-        let depth = |shape| cuts.iter().map(|(_, crop)| crop.depth(shape, &self.landmarks)).max().unwrap_or(0);
-        for (region, crop) in cuts {
-            let slot = &mut images[if matches!(self.picture, Picture::Crops(_)) { *region as usize } else { 0 }];
-            let image = match slot {
-                Some(image) => image,
-                None => slot.insert(self.image(*region, known, &depth)?),
+    /// Decodes each image once, and only as far down as a cut reaches.
+    fn cut(&self, cuts: &[Cut], known: &[u128]) -> Result<Vec<Picture>> {
+        let (mut images, mut crops, unmarked) = (HashMap::new(), Vec::new(), Landmarks::default());
+        for cut in cuts {
+            let landmarks = if cut.own_image.is_none() { &self.landmarks } else { &unmarked };
+            let of_same_image = cuts.iter().filter(|other| other.own_image == cut.own_image);
+            let depth =
+                |shape| of_same_image.clone().map(|other| other.crop.depth(shape, landmarks)).max().unwrap_or(0);
+            let image = match images.entry((&cut.own_image, cut.in_colour)) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(self.image(cut, known, &depth)?),
             };
-            crops.push(crop.apply(image.view(), &self.landmarks).with_context(|| self.name.clone())?);
+            crops.push(cut.crop.apply_to_planes(image.view(), landmarks).with_context(|| self.name.clone())?);
         }
         Ok(crops)
-    }
-}
-
-pub struct Crops {
-    cuts: Vec<Cut>,
-    /// For each cut, a crop per sample.
-    pub images: Vec<Vec<Image>>,
-}
-
-impl Crops {
-    /// One for each cut.
-    pub fn apart(self) -> Vec<Self> {
-        self.cuts
-            .into_iter()
-            .zip(self.images)
-            .map(|(cut, images)| Self { cuts: vec![cut], images: vec![images] })
-            .collect()
-    }
-
-    /// A view's crops. There are none for features from elsewhere.
-    pub fn of(&self, view: &ViewPlan) -> Vec<ArrayView2<'_, u8>> {
-        let found = self.cuts.iter().zip(&self.images).find(|(cut, _)| Some(**cut) == view.cut());
-        found.into_iter().flat_map(|(_, images)| images).map(|image| image.view()).collect()
     }
 }
 
@@ -93,7 +85,7 @@ impl Dataset {
             .collect()
     }
 
-    /// Decodes each image once. `hashes` is empty, or what [`Files`](super::pixels::Files) has.
+    /// `hashes` is empty, or what [`Files`](super::pixels::Files) has.
     pub fn cut(&self, cuts: &[Cut], hashes: &[Vec<u128>], progress: &ProgressBar) -> Result<Crops> {
         let cut = |(index, sample): (usize, &Sample)| {
             progress.inc(1);
@@ -104,10 +96,10 @@ impl Dataset {
         let (samples, problems): (Vec<_>, Vec<_>) =
             self.samples.par_iter().enumerate().map(cut).collect::<Vec<_>>().into_iter().partition_result();
         refuse(&self.name, &problems)?;
-        let mut crops = Crops { cuts: cuts.to_vec(), images: vec![Vec::new(); cuts.len()] };
-        for images in samples {
-            crops.images.iter_mut().zip(images).for_each(|(all, image)| all.push(image));
+        let mut by_cut = vec![Vec::new(); cuts.len()];
+        for crops in samples {
+            by_cut.iter_mut().zip(crops).for_each(|(all, crop)| all.push(crop));
         }
-        Ok(crops)
+        Ok(cuts.iter().cloned().zip(by_cut.into_iter().map(Arc::from)).collect())
     }
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::overlooked::name_a_split;
-use super::{Dataset, Listed, Picture, Sample};
-use crate::problem::examples;
+use super::{Dataset, Listed, Photo, Sample};
+use perifuse::wording::examples;
 
 const IMAGE_ENDINGS: &[&str] =
     &["jpg", "jpeg", "jpe", "jfif", "png", "pgm", "ppm", "pbm", "pnm", "bmp", "tif", "tiff", "gif", "webp"];
@@ -48,7 +48,7 @@ pub fn is_image(path: &Path) -> bool {
 
 /// Result folders of earlier versions may lie among the subjects' folders.
 fn holds_results(folder: &Path) -> Result<bool> {
-    let has_store = |path: &Path| path.join(crate::sweep::store::FOLDER).is_dir();
+    let has_store = |path: &Path| path.join(crate::files::STORE_FOLDER).is_dir();
     Ok(has_store(folder) || entries(folder)?.iter().any(|(_, path)| has_store(path)))
 }
 
@@ -104,8 +104,8 @@ fn add_subject(dataset: &mut Dataset, subject: &str, folder: &Path, passed_over:
                 path.display()
             ));
         } else if is_image(&path) {
-            let (picture, row) = (Picture::Photo(path), dataset.samples.len());
-            dataset.samples.push(Sample { name, subject: subject.into(), picture, row, ..Sample::default() });
+            let (photo, row) = (Some(Photo::File(path)), dataset.samples.len());
+            dataset.samples.push(Sample { name, subject: subject.into(), photo, row, ..Sample::default() });
         } else if ends_in(&path, FOREIGN_ENDINGS) {
             let format = path.extension().unwrap_or_default().to_string_lossy().to_uppercase();
             dataset.problems.push(format!("{}: {}", path.display(), super::decode::unsupported(&format)));

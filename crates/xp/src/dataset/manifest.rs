@@ -6,123 +6,122 @@ use anyhow::{Result, bail};
 use csv::StringRecord;
 use itertools::Itertools;
 use perifuse::image::Point;
+use perifuse::protocol::Role;
+use perifuse::wording::suggest;
 
-use super::{Contents, Dataset, Picture, Role, Sample, folder, sheet};
-use crate::problem::suggest;
+use super::sheet::{self, Header};
+use super::{Contents, Dataset, OwnImage, Photo, Sample, folder};
 use crate::{files, limits};
 
 const EYES: [&str; 4] = ["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"];
-const IMAGES: [&str; 3] = ["path", "face", "periocular"];
+/// These columns are always images. Any other is one only if a view of its name reads it.
+const USUAL_IMAGES: [&str; 2] = ["face", "periocular"];
 /// `xp export` marks samples that are synthetic with this column, so that results stay marked.
 pub const SYNTHETIC: &str = "synthetic_data";
 
-struct Header {
-    line: usize,
-    separator: u8,
-    names: Vec<String>,
+fn find_header(path: &Path, text: &str, needs_subject: bool) -> Result<Header> {
+    let header = Header::find(text, |name| ["subject", "path"].contains(&name) || USUAL_IMAGES.contains(&name));
+    let Some(header) = header else { bail!("{} is empty", path.display()) };
+    let place = format!("{}:{}", path.display(), header.line);
+    if needs_subject && header.index("subject").is_none() {
+        bail!(
+            "{place}: a manifest needs a header row with a `subject` column; this one has: {}",
+            header.names.iter().take(12).join(", ")
+        );
+    } else if let Some(name) = header.names.iter().filter(|name| !name.is_empty()).duplicates().next() {
+        bail!("{place}: two columns are named `{name}`");
+    } else if let Some(name) = header.names.iter().find(|name| folder::is_image(Path::new(name))) {
+        bail!("{place}: the header holds the file name `{name}`, so a row has run into it");
+    } else if let Some(absent) = EYES.iter().find(|name| header.index(name).is_none()) {
+        let about_eyes = header.names.iter().filter(|name| name.contains("eye") || name.contains("pupil"));
+        if EYES.iter().any(|name| header.index(name).is_some()) {
+            bail!("{place}: the eye columns go together, and `{absent}` is missing");
+        } else if about_eyes.filter(|name| !image_columns(&header, text).contains(name)).count() >= 4 {
+            bail!("{place}: name the eye columns {}, with left as in the image", EYES.join(", "));
+        }
+    }
+    Ok(header)
 }
 
-impl Header {
-    /// The first row that names a known column, under whichever separator shows the most of them.
-    fn find(path: &Path, text: &str, needs_subject: bool) -> Result<Self> {
-        const TITLE_ROWS: usize = 20;
-        let candidates = [b',', b';', b'\t', b'|'].into_iter().flat_map(|separator| {
-            sheet::rows(text, separator).take(TITLE_ROWS).map(move |(line, row)| Self {
-                line,
-                separator,
-                names: row.iter().map(sheet::column_name).collect(),
-            })
-        });
-        let known = |header: &Self| {
-            header.names.iter().filter(|name| *name == "subject" || IMAGES.contains(&name.as_str())).count()
-        };
-        let best = candidates.min_by_key(|header| {
-            (std::cmp::Reverse(known(header)), header.line, std::cmp::Reverse(header.names.len()))
-        });
-        let Some(header) = best else { bail!("{} is empty", path.display()) };
-        let place = format!("{}:{}", path.display(), header.line);
-        let contents = header.contents();
-        if needs_subject && header.index("subject").is_none() {
-            bail!(
-                "{place}: a manifest needs a header row with a `subject` column; this one has: {}",
-                header.names.iter().take(12).join(", ")
-            );
-        } else if let Some(name) = header.names.iter().filter(|name| !name.is_empty()).duplicates().next() {
-            bail!("{place}: two columns are named `{name}`");
-        } else if let Some(name) = header.names.iter().find(|name| folder::is_image(Path::new(name))) {
-            bail!("{place}: the header holds the file name `{name}`, so a row has run into it");
-        } else if contents.photos && contents.crops.contains(&true) {
-            bail!("{place}: a manifest has either `path`, or `face` and `periocular`, not both");
-        } else if let Some(absent) = EYES.iter().find(|name| header.index(name).is_none()) {
-            if EYES.iter().any(|name| header.index(name).is_some()) {
-                bail!("{place}: the eye columns go together, and `{absent}` is missing");
-            } else if header.names.iter().filter(|name| name.contains("eye") || name.contains("pupil")).count() >= 4 {
-                bail!("{place}: name the eye columns {}, with left as in the image", EYES.join(", "));
-            }
-        }
-        Ok(header)
+fn body<'a>(header: &'a Header, text: &'a str) -> impl Iterator<Item = (usize, StringRecord)> {
+    sheet::rows(text, header.separator).filter(|(line, _)| *line > header.line)
+}
+
+/// The columns that could be a view's own image, judging by the first few rows.
+fn image_columns(header: &Header, text: &str) -> Vec<String> {
+    let first_rows = body(header, text).take(20).map(|(_, row)| row).collect_vec();
+    let holds_images =
+        |column: usize| first_rows.iter().filter_map(|row| row.get(column)).any(|cell| folder::is_image(cell.as_ref()));
+    let columns = header.names.iter().enumerate().filter(|(_, name)| !["path", "name"].contains(&name.as_str()));
+    columns
+        .filter(|&(column, name)| USUAL_IMAGES.contains(&name.as_str()) || holds_images(column))
+        .map(|(_, name)| name.clone())
+        .collect()
+}
+
+fn has_eyes(header: &Header) -> bool {
+    ["path"].into_iter().chain(EYES).all(|name| header.index(name).is_some())
+}
+
+/// How the rows of one manifest become samples.
+struct Reader<'a> {
+    header: &'a Header,
+    /// Where its paths start.
+    folder: &'a Path,
+    /// The views that have a column of images.
+    own_images: Vec<&'a str>,
+    metadata: Vec<String>,
+}
+
+impl Reader<'_> {
+    fn cell<'r>(&self, row: &'r StringRecord, name: &str) -> Option<&'r str> {
+        self.header.index(name).map(|index| row.get(index).unwrap_or(""))
     }
 
-    fn index(&self, name: &str) -> Option<usize> {
-        self.names.iter().position(|own| own == name)
-    }
-
-    fn contents(&self) -> Contents {
-        let has = |name| self.index(name).is_some();
-        Contents {
-            photos: has("path"),
-            crops: ["face", "periocular"].map(has),
-            eyes: has("path") && EYES.into_iter().all(has),
-            landmarks: false,
-            roles: has("role"),
-            synthetic: has(SYNTHETIC),
+    fn shape_problem(&self, row: &StringRecord) -> Option<String> {
+        let width = self.header.names.len();
+        let is_a_row = |line: &str| line.matches(char::from(self.header.separator)).count() + 1 >= width;
+        if row.iter().skip(width).any(|cell| !cell.is_empty()) {
+            Some(format!(
+                "the row has {} cells, and the header {width}; quote cells that hold the separator",
+                row.len()
+            ))
+        } else if row.iter().any(|cell| cell.lines().skip(1).any(is_a_row)) {
+            Some("a quote is not closed, so this row runs on into the next ones".into())
+        } else {
+            None
         }
     }
 
-    fn cell<'a>(&self, row: &'a StringRecord, name: &str) -> Option<&'a str> {
-        self.index(name).map(|index| row.get(index).unwrap_or(""))
-    }
-
-    fn sample(&self, row: &StringRecord, folder: &Path, columns: &[String]) -> Result<Sample, Vec<String>> {
+    fn sample(&self, row: &StringRecord) -> Result<Sample, Vec<String>> {
+        if let Some(problem) = self.shape_problem(row) {
+            return Err(vec![problem]);
+        }
         let mut problems = Vec::new();
-        if row.iter().skip(self.names.len()).any(|cell| !cell.is_empty()) {
-            return Err(vec![format!(
-                "the row has {} cells, and the header {}; quote cells that hold the separator",
-                row.len(),
-                self.names.len()
-            )]);
-        } else if row.iter().any(|cell| {
-            cell.lines().skip(1).any(|line| line.matches(char::from(self.separator)).count() + 1 >= self.names.len())
-        }) {
-            return Err(vec!["a quote is not closed, so this row runs on into the next ones".into()]);
-        }
         let mut filled = |name: &str| {
             self.cell(row, name).inspect(|cell| problems.extend(cell.is_empty().then(|| format!("`{name}` is empty"))))
         };
         let subject = filled("subject").unwrap_or("").to_owned();
-        let [photo, face, periocular] = IMAGES.map(|name| filled(name).map(|cell| cell.replace('\\', "/")));
-        let name = [&photo, &face, &periocular].into_iter().flatten().next().cloned();
-        let picture = match photo {
-            Some(photo) => Picture::Photo(folder.join(photo)),
-            None if name.is_some() => Picture::Crops([face, periocular].map(|crop| Some(folder.join(crop?)))),
-            None => Picture::None,
-        };
-        let metadata = columns.iter().map(|column| self.cell(row, column).unwrap_or("").to_owned()).collect();
-        let alias = self.cell(row, "name").unwrap_or("").to_owned();
-        let row_name = self.cell(row, "").unwrap_or("").to_owned();
+        let mut path_in = |name: &str| filled(&sheet::column_name(name)).map(|cell| cell.replace('\\', "/"));
+        let photo = path_in("path");
+        let own_paths = self.own_images.iter().filter_map(|view| path_in(view)).collect_vec();
+        let own_image =
+            |(view, path): (&&str, &String)| OwnImage { view: (*view).into(), path: self.folder.join(path) };
+        let text = |name: &str| self.cell(row, name).unwrap_or("").to_owned();
         let mut sample = Sample {
-            row_name,
-            name: name.unwrap_or(alias.clone()),
-            alias,
+            name: photo.iter().chain(&own_paths).next().cloned().unwrap_or_else(|| text("name")),
+            alias: text("name"),
+            row_name: text(""),
             subject,
-            metadata,
-            picture,
+            metadata: self.metadata.iter().map(|column| text(column)).collect(),
+            photo: photo.map(|path| Photo::File(self.folder.join(path))),
+            own_images: self.own_images.iter().zip(&own_paths).map(own_image).collect(),
             ..Sample::default()
         };
 
-        if self.contents().eyes {
+        if has_eyes(self.header) {
             let coordinate = |name| {
-                sheet::number(self.cell(row, name).unwrap_or(""), self.separator)
+                sheet::number(&text(name), self.header.separator)
                     .map_err(|cause| problems.push(format!("`{name}`: {cause}")))
             };
             if let [Ok(left_x), Ok(left_y), Ok(right_x), Ok(right_y)] = EYES.map(coordinate) {
@@ -161,20 +160,38 @@ fn parse_role(cell: &str) -> Result<Role, String> {
 }
 
 pub(super) fn contents(path: &Path) -> Result<Contents> {
-    Ok(Header::find(path, &files::read_text(path, limits::MANIFEST_BYTES)?, true)?.contents())
+    let text = files::read_text(path, limits::MANIFEST_BYTES)?;
+    let header = find_header(path, &text, true)?;
+    let has = |name| header.index(name).is_some();
+    Ok(Contents {
+        photos: has("path"),
+        image_columns: image_columns(&header, &text),
+        eyes: has_eyes(&header),
+        landmarks: false,
+        roles: has("role"),
+        synthetic: has(SYNTHETIC),
+    })
 }
 
-pub fn load(path: &Path, needs_subject: bool) -> Result<Dataset> {
+/// `own_images` are the views that read a column of their name, if there is one.
+pub fn load(path: &Path, own_images: &[&str], needs_subject: bool) -> Result<Dataset> {
     let text = files::read_text(path, limits::MANIFEST_BYTES)?;
-    let header = Header::find(path, &text, needs_subject)?;
-    let reserved =
-        |name: &str| ["", "subject", "role", "name"].contains(&name) || IMAGES.contains(&name) || EYES.contains(&name);
-    let columns = header.names.iter().filter(|name| !reserved(name)).cloned().collect_vec();
+    let header = find_header(path, &text, needs_subject)?;
+    let own_images = USUAL_IMAGES.iter().chain(own_images).copied().unique();
+    let own_images = own_images.filter(|view| header.index(&sheet::column_name(view)).is_some()).collect_vec();
+    let is_reserved = |name: &str| {
+        ["", "subject", "role", "name", "path"].contains(&name)
+            || EYES.contains(&name)
+            || own_images.iter().any(|view| sheet::column_name(view) == name)
+    };
+    let columns = header.names.iter().filter(|name| !is_reserved(name)).cloned().collect_vec();
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let reader = Reader { header: &header, folder, own_images, metadata: columns.clone() };
     let mut dataset = Dataset { instant: columns.iter().position(|name| name == "instant"), ..Dataset::default() };
     let mut rows = 0;
-    for (line, row) in sheet::rows(&text, header.separator).filter(|(line, _)| *line > header.line) {
+    for (line, row) in body(&header, &text) {
         let place = format!("{}:{line}: ", path.display());
-        match header.sample(&row, path.parent().unwrap_or(Path::new("")), &columns) {
+        match reader.sample(&row) {
             Ok(sample) => {
                 let name = if sample.name.is_empty() { format!("row {}", rows + 1) } else { sample.name };
                 dataset.samples.push(Sample { name, row: rows, place, ..sample });

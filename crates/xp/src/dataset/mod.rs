@@ -1,19 +1,21 @@
 //! Data sets: which samples there are, and how to get at their pixels.
 
-pub mod copies;
+mod copies;
 pub mod crops;
-pub mod decode;
+mod decode;
+pub mod evidence;
 pub mod fetch;
-pub mod filter;
 mod folder;
+mod labels;
 pub mod manifest;
 pub mod matrix;
 pub mod muct;
 mod network;
 mod overlooked;
-pub mod pixels;
+mod pixels;
+pub mod scores;
 mod sheet;
-pub mod split;
+mod source;
 mod subjects;
 mod synthetic;
 
@@ -22,122 +24,28 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
-use perifuse::image::{Landmarks, Region};
-use serde::{Deserialize, Serialize};
+use perifuse::image::Landmarks;
+use perifuse::protocol::{Entry, Role, Roster, Twins};
+use perifuse::wording::examples;
 
 use crate::limits::SAMPLES;
-use crate::problem::{examples, suggest, usage};
-use crate::spec::node::{Origin, Text};
-use crate::spec::parameters::DATASETS;
+use crate::problem::usage;
+pub use source::{Contents, DATASETS, Selection, Source};
 use subjects::Subjects;
+pub use subjects::count_of;
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Source {
-    Muct,
-    Orl,
-    Synthetic(u64),
-    /// A manifest or a folder, as the spec names it.
-    Path(Text, Origin),
-}
-
-/// What a data set holds, which decides the defaults of `crop` and `split`.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Contents {
-    pub photos: bool,
-    /// Ready-made face and periocular crops.
-    pub crops: [bool; 2],
-    pub eyes: bool,
-    pub landmarks: bool,
-    pub roles: bool,
-    pub synthetic: bool,
-}
-
-impl Contents {
-    pub fn has_images(self, region: Region) -> bool {
-        self.photos || self.crops[region as usize]
-    }
-}
-
-impl Source {
-    pub fn name(&self) -> Text {
-        match self {
-            Self::Muct => "muct",
-            Self::Orl => "orl",
-            Self::Synthetic(_) => "synthetic",
-            Self::Path(name, _) => name,
-        }
-    }
-
-    /// Its folder or manifest. `data` is the folder that holds the named data sets.
-    pub fn path(&self, data: &Path) -> Option<PathBuf> {
-        match self {
-            Self::Muct | Self::Orl => Some(data.join(self.name())),
-            Self::Synthetic(_) => None,
-            Self::Path(name, at) => Some(at.locate(name)),
-        }
-    }
-
-    pub fn contents(&self) -> Result<Contents> {
-        let photos = Contents { photos: true, ..Contents::default() };
-        let Self::Path(name, at) = self else {
-            let marked = *self != Self::Orl;
-            return Ok(Contents {
-                eyes: marked,
-                landmarks: marked,
-                synthetic: matches!(self, Self::Synthetic(_)),
-                ..photos
-            });
-        };
-        match at.locate(name) {
-            path if path.is_dir() => Ok(photos),
-            path if path.exists() => manifest::contents(&path),
-            path => Err(at.error(format_args!(
-                "`dataset`: there is no file or folder {}{}",
-                path.display(),
-                suggest(name, DATASETS)
-            ))),
-        }
-    }
-}
-
-/// The samples that a run works on.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Selection {
-    pub source: Source,
-    pub subjects: Text,
-    pub images: Option<usize>,
-}
-
-impl Selection {
-    /// The same for selections of the same samples, wherever they were written.
-    pub fn key(&self) -> String {
-        let seed = if let Source::Synthetic(seed) = self.source { seed } else { 0 };
-        format!("{:?}", (self.source.name(), seed, self.subjects, self.images))
-    }
-}
-
-#[derive(Debug, Clone, Default)]
-pub enum Picture {
-    /// Only features computed elsewhere describe the sample.
-    #[default]
-    None,
-    Photo(PathBuf),
-    Crops([Option<PathBuf>; 2]),
+/// What regions are cut from.
+#[derive(Debug, Clone)]
+pub enum Photo {
+    File(PathBuf),
     Synthetic(synthetic::Shot),
 }
 
-/// What a manifest says a sample is for.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Role {
-    pub trains: bool,
-    pub enrols: bool,
-    pub probes: bool,
-}
-
-impl Role {
-    pub fn is_used(self) -> bool {
-        self.trains || self.enrols || self.probes
-    }
+/// An image, already cropped, that a sample has for one view.
+#[derive(Debug, Clone)]
+pub struct OwnImage {
+    pub view: String,
+    pub path: PathBuf,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -150,7 +58,9 @@ pub struct Sample {
     pub subject: String,
     /// A value for each of the data set's columns.
     pub metadata: Vec<String>,
-    pub picture: Picture,
+    pub photo: Option<Photo>,
+    /// Every sample of a data set has them for the same views, in the same order.
+    pub own_images: Vec<OwnImage>,
     pub landmarks: Landmarks,
     pub role: Role,
     /// Its row in the whole data set, and so in a matrix of features.
@@ -164,7 +74,7 @@ pub struct Sample {
 impl Sample {
     /// Whether its manifest gives it neither a path nor a name, so that it goes by its row.
     pub fn is_unnamed(&self) -> bool {
-        matches!(self.picture, Picture::None) && self.alias.is_empty()
+        self.photo.is_none() && self.own_images.is_empty() && self.alias.is_empty()
     }
 }
 
@@ -194,8 +104,6 @@ pub struct Dataset {
     pub columns: Vec<String>,
     /// Samples that share a subject and a value in this column show the same instant.
     pub instant: Option<usize>,
-    /// Selected samples that are the same in some view.
-    pub twins: Vec<copies::Twins>,
     /// What qualifies any result on these samples. It is stored, so it names no place on this machine.
     pub notices: Vec<String>,
     /// What is wrong with the listing. It is reported together with what is wrong with the files.
@@ -208,8 +116,9 @@ impl Dataset {
         Self { name: name.into(), ..Self::default() }
     }
 
-    /// `data` is the folder that holds the named data sets.
-    pub fn load(selection: &Selection, data: &Path) -> Result<Self> {
+    /// `own_images` are the views that read a manifest's column of their name. `data` is the folder that
+    /// holds the named data sets.
+    pub fn load(selection: &Selection, own_images: &[&str], data: &Path) -> Result<Self> {
         let subjects = Subjects::parse(selection.subjects);
         let mut dataset = match &selection.source {
             Source::Muct => muct::load(&data.join("muct"), &subjects, selection.images)?,
@@ -219,18 +128,20 @@ impl Dataset {
                 data.join("orl").display()
             ),
             Source::Orl => folder::load(&data.join("orl"))?.narrowed(&subjects, selection.images)?,
-            Source::Path(name, at) if at.locate(name).is_dir() => {
-                folder::load(&at.locate(name))?.narrowed(&subjects, selection.images)?
+            Source::Path { path, .. } if path.is_dir() => folder::load(path)?.narrowed(&subjects, selection.images)?,
+            Source::Path { path, .. } if labels::is_labels(path) => {
+                labels::load(path)?.narrowed(&subjects, selection.images)?
             }
-            Source::Path(name, at) => manifest::load(&at.locate(name), true)?.narrowed(&subjects, selection.images)?,
+            Source::Path { path, .. } => {
+                manifest::load(path, own_images, true)?.narrowed(&subjects, selection.images)?
+            }
         };
         dataset.name = selection.source.name().into();
         Ok(dataset)
     }
 
     fn narrowed(mut self, subjects: &Subjects, images: Option<usize>) -> Result<Self> {
-        let everyone: Vec<_> =
-            self.by_subject().into_iter().map(|rows| self.samples[rows[0]].subject.clone()).collect();
+        let everyone = self.samples.iter().map(|sample| &sample.subject).unique().cloned().collect_vec();
         let mut taken: HashMap<&str, usize> =
             subjects.pick(&everyone)?.into_iter().map(|subject| (subject, 0)).collect();
         for sample in std::mem::take(&mut self.samples) {
@@ -292,41 +203,22 @@ impl Dataset {
         names
     }
 
-    /// The samples of each subject, with the subjects in the order in which they first appear.
-    pub fn by_subject(&self) -> Vec<Vec<usize>> {
-        let labels = self.labels();
-        let mut groups = vec![Vec::new(); labels.iter().max().map_or(0, |last| last + 1)];
-        labels.into_iter().enumerate().for_each(|(sample, label)| groups[label].push(sample));
-        groups
-    }
-
-    /// Each sample's subject, as a number.
-    pub fn labels(&self) -> Vec<usize> {
-        number(self.samples.iter().map(|sample| &sample.subject))
-    }
-
-    /// Each sample's value in a metadata column, or its subject.
-    pub fn column(&self, parameter: &str, name: &str) -> Result<Vec<&str>> {
-        match self.columns.iter().position(|column| column == name) {
-            Some(index) => Ok(self.samples.iter().map(|sample| sample.metadata[index].as_str()).collect()),
-            None if name == "subject" => Ok(self.samples.iter().map(|sample| sample.subject.as_str()).collect()),
-            None => Err(usage!(
-                "`{parameter}`: {} has no metadata column `{name}`{}",
-                self.name,
-                suggest(name, &self.columns)
-            )),
+    /// What protocols need to know of the selected samples.
+    pub fn roster(&self, twins: Vec<Twins>) -> Roster {
+        let entry = |sample: &Sample| Entry {
+            name: sample.name.clone(),
+            subject: sample.subject.clone(),
+            metadata: sample.metadata.clone(),
+            role: sample.role,
+            copies: sample.copies.len(),
+        };
+        Roster {
+            entries: self.samples.iter().map(entry).collect(),
+            columns: self.columns.clone(),
+            instant: self.instant,
+            twins,
         }
     }
-}
-
-/// Numbers the distinct values from 0, in the order in which they first appear.
-pub fn number<T: std::hash::Hash + Eq>(values: impl IntoIterator<Item = T>) -> Vec<usize> {
-    let mut seen = HashMap::new();
-    let number = |value| {
-        let next = seen.len();
-        *seen.entry(value).or_insert(next)
-    };
-    values.into_iter().map(number).collect()
 }
 
 fn check_count(samples: usize) -> Result<()> {

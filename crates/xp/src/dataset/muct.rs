@@ -9,7 +9,7 @@ use itertools::Itertools;
 use perifuse::image::{Landmarks, Point};
 
 use super::subjects::Subjects;
-use super::{Dataset, Picture, Sample};
+use super::{Dataset, Photo, Sample};
 use crate::{files, limits};
 
 pub const IMAGES: &str = "jpg";
@@ -144,7 +144,7 @@ fn sample_named(name: &str, folder: &Path) -> Sample {
         name: format!("{name}.jpg"),
         subject: name[1..4].into(),
         metadata: [&name[4..5], &name[5..6], &name[7..8], glasses].map(String::from).to_vec(),
-        picture: Picture::Photo(folder.join(format!("{name}.jpg"))),
+        photo: Some(Photo::File(folder.join(format!("{name}.jpg")))),
         ..Sample::default()
     }
 }

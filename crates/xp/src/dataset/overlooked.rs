@@ -4,7 +4,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Dataset, Picture, Sample, sheet};
+use super::{Dataset, Sample, sheet};
 use crate::problem::usage;
 
 /// The words for one side of a split.
@@ -72,8 +72,7 @@ impl Dataset {
 
     /// Refuses columns that hold the eyes of photos that would go without.
     pub fn refuse_eye_columns(&self) -> Result<()> {
-        let lacks_eyes =
-            |sample: &Sample| matches!(sample.picture, Picture::Photo(_)) && sample.landmarks.pupils.is_none();
+        let lacks_eyes = |sample: &Sample| sample.file(None).is_some() && sample.landmarks.pupils.is_none();
         match self.samples.first().filter(|sample| lacks_eyes(sample)).and_then(|_| self.eye_columns()) {
             Some(columns) => Err(usage!(
                 "{}: the columns {} hold two eyes, which would be ignored; head them left_eye_x, left_eye_y, right_eye_x and right_eye_y, with left as in the image, or set `crop = \"none\"` to ignore them",

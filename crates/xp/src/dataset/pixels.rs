@@ -5,14 +5,12 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 use ndarray::s;
-use perifuse::image::Region;
 use rayon::prelude::*;
 
 use super::copies::{ViewHashes, groups_of};
-use super::{Dataset, Picture, Sample, decode};
-use crate::problem::examples;
-use crate::spec::key::REGIONS;
+use super::{Dataset, Photo, Sample, decode};
 use crate::{files, limits};
+use perifuse::wording::examples;
 
 /// Images that differ nearly always do so in their first rows, and a JPEG's decode quickly.
 const ROWS_GLANCED_AT: usize = 16;
@@ -30,7 +28,7 @@ struct Glance {
 pub struct Files {
     /// For each sample, the hashes of its files' bytes.
     pub hashes: Vec<Vec<u128>>,
-    /// One for the photos, or one for each kind of crop.
+    /// One for the photos, and one for each view's own images.
     pub views: Vec<ViewHashes>,
     pub unreadable: Vec<String>,
     pub notice: Option<String>,
@@ -51,12 +49,12 @@ fn look_at(path: &Path, rows: usize) -> Result<Glance> {
 }
 
 /// Only images that begin alike, and are not the very same file, are decoded whole.
-fn hash_pixels(samples: &[Sample], region: Region, glances: &[Glance]) -> Vec<u128> {
+fn hash_pixels(samples: &[Sample], own_image: Option<&str>, glances: &[Glance]) -> Vec<u128> {
     let mut hashes = glances.iter().map(|glance| glance.first_rows).collect_vec();
     let mut in_doubt = groups_of(&hashes);
     in_doubt.retain(|group| !group.iter().map(|&place| glances[place].bytes).all_equal());
     let decode_whole = |place: usize| {
-        let whole = samples[place].file(region).and_then(|path| look_at(path, usize::MAX).ok());
+        let whole = samples[place].file(own_image).and_then(|path| look_at(path, usize::MAX).ok());
         (place, whole.map_or(glances[place].bytes, |whole| whole.first_rows))
     };
     for (place, hash) in in_doubt.concat().into_par_iter().map(decode_whole).collect::<Vec<_>>() {
@@ -73,21 +71,19 @@ impl Files {
 
     pub fn read(Dataset { samples, .. }: &Dataset) -> Self {
         let mut this = Self::none(samples.len());
-        let regions = match samples.first().map(|sample| &sample.picture) {
-            Some(Picture::Photo(_)) => vec![Region::Face],
-            Some(Picture::Crops(paths)) => {
-                REGIONS.into_iter().filter(|&region| paths[region as usize].is_some()).collect()
+        let Some(first) = samples.first() else { return this };
+        let mut images = first.own_images.iter().map(|image| Some(image.view.as_str())).collect_vec();
+        match first.photo {
+            Some(Photo::File(_)) => images.insert(0, None),
+            Some(Photo::Synthetic(_)) => {
+                this.views.push(ViewHashes::of_images((0..samples.len() as u128).collect(), samples))
             }
-            Some(Picture::Synthetic(_)) => {
-                this.views.push(ViewHashes::of_images((0..samples.len() as u128).collect(), samples));
-                Vec::new()
-            }
-            Some(Picture::None) | None => Vec::new(),
-        };
+            None => {}
+        }
         let mut stretched = Vec::new();
-        for region in regions {
+        for own_image in images {
             let look = |sample: &Sample| {
-                let path = sample.file(region).expect("all samples have the same kinds of image");
+                let path = sample.file(own_image).expect("all samples have the same kinds of image");
                 look_at(path, ROWS_GLANCED_AT).map_err(|error| format!("{}{error:#}", sample.place))
             };
             let (glances, unreadable): (Vec<_>, Vec<_>) =
@@ -97,7 +93,7 @@ impl Files {
                 continue;
             }
             this.hashes.iter_mut().zip(&glances).for_each(|(hashes, glance)| hashes.push(glance.bytes));
-            this.views.push(ViewHashes::of_images(hash_pixels(samples, region, &glances), samples));
+            this.views.push(ViewHashes::of_images(hash_pixels(samples, own_image, &glances), samples));
             stretched.extend(glances.iter().positions(|glance| glance.is_stretched).map(|place| &samples[place].name));
         }
         this.notice = (!stretched.is_empty()).then(|| {

@@ -1,5 +1,7 @@
 //! CSV as spreadsheets save it.
 
+use std::cmp::Reverse;
+
 use csv::StringRecord;
 
 /// The rows that are not empty, each with its line number, their cells trimmed.
@@ -50,4 +52,33 @@ pub fn column_name(cell: &str) -> String {
 /// Whether a cell has more digits than a number keeps, and so must stay text.
 pub fn is_long_id(cell: &str) -> bool {
     cell.len() > 15 && cell.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The row that names a file's columns, and the separator under which it does.
+pub struct Header {
+    pub line: usize,
+    pub separator: u8,
+    pub names: Vec<String>,
+}
+
+impl Header {
+    /// The first row that has the most `known` names, under any separator. Titles may stand above it.
+    pub fn find(text: &str, is_known: impl Fn(&str) -> bool) -> Option<Self> {
+        const TITLE_ROWS: usize = 20;
+        let mut candidates = Vec::new();
+        for separator in [b',', b';', b'\t', b'|'] {
+            let header = |(line, row): (usize, StringRecord)| Self {
+                line,
+                separator,
+                names: row.iter().map(column_name).collect(),
+            };
+            candidates.extend(rows(text, separator).take(TITLE_ROWS).map(header));
+        }
+        let known = |header: &Self| header.names.iter().filter(|name| is_known(name)).count();
+        candidates.into_iter().min_by_key(|header| (Reverse(known(header)), header.line, Reverse(header.names.len())))
+    }
+
+    pub fn index(&self, name: &str) -> Option<usize> {
+        self.names.iter().position(|own| own == name)
+    }
 }

@@ -4,14 +4,19 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use crate::problem::{suggest, usage};
-use crate::spec::kind::count_of;
+use crate::problem::usage;
+use perifuse::wording::suggest;
 
 pub enum Subjects<'a> {
     All,
     First(usize),
     /// Ids and ranges.
     Listed(Vec<&'a str>),
+}
+
+/// The count that a canonical `subjects` value stands for, if it is one.
+pub fn count_of(subjects: &str) -> Option<usize> {
+    subjects.parse().ok().filter(|count: &usize| count.to_string() == subjects)
 }
 
 /// `s12` as `("s", 12)`.

@@ -7,7 +7,7 @@ use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::subjects::{self, Subjects};
-use super::{Dataset, Listed, Picture, Sample, check_count};
+use super::{Dataset, Listed, Photo, Sample, check_count};
 use crate::limits::SAMPLES;
 
 const ROWS: usize = 220;
@@ -38,7 +38,7 @@ pub(super) fn load(seed: u64, subjects: &Subjects, images: Option<usize>) -> Res
                 subject: id.into(),
                 metadata: vec![lighting, camera.into(), if person.glasses { "yes" } else { "no" }.into()],
                 landmarks: shot.landmarks(&person),
-                picture: Picture::Synthetic(shot),
+                photo: Some(Photo::Synthetic(shot)),
                 row: dataset.samples.len(),
                 ..Sample::default()
             });

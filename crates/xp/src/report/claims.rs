@@ -1,254 +1,145 @@
-//! Verdicts on "these runs beat those", from paired intervals.
+//! Which runs a claim sets against each other, and the verdict on it.
 
-use std::collections::HashMap;
-use std::fmt;
+use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
 use itertools::Itertools;
-use perifuse::metrics::{Estimate, Interval};
+use perifuse::metrics::{Contest, Judgement, Ruling, Side};
 use rayon::prelude::*;
 
-use super::measures::{Trials, in_percent, mean_estimate};
+use super::frame::RunFrame;
+use super::measures::{in_percent, side_of};
 use super::results::Results;
-use super::sheet::{Cells, Sheet};
-use super::table::{INTERVAL_NOTE, decimals};
-use super::text::{fixed, plain, signed};
 use crate::limits::CELLS;
 use crate::spec::key::Key;
 use crate::spec::measure::Measure;
 use crate::spec::outputs::Claim;
-use crate::spec::plan::{Member, Plan};
+use crate::spec::plan::Plan;
 
-/// The side that is claimed to be better, and the other. Each has a run for each seed.
-pub type Pair = [Vec<usize>; 2];
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Verdict {
-    Supported,
-    Undecided,
-    Identical,
-    Contradicted,
+/// Two runs that a claim compares. Each side has one for each seed.
+#[derive(Clone)]
+pub struct Pair {
+    pub better: Vec<usize>,
+    pub worse: Vec<usize>,
 }
 
-impl Verdict {
-    pub const ALL: [Self; 4] = [Self::Supported, Self::Undecided, Self::Identical, Self::Contradicted];
+/// The runs that each side of a claim selects, by reading.
+pub struct Contenders<'a> {
+    plan: &'a Plan,
+    pub claim: &'a Claim,
+    sides: [BTreeMap<usize, Vec<usize>>; 2],
+}
 
-    fn of(margin: Interval, identical: bool) -> Self {
-        match () {
-            () if identical => Self::Identical,
-            () if margin.low > 1e-4 => Self::Supported,
-            () if margin.high < -1e-4 => Self::Contradicted,
-            () => Self::Undecided,
+impl<'a> Contenders<'a> {
+    pub fn new(frame: &RunFrame<'a>, claim: &'a Claim) -> Result<Self> {
+        let common = frame.filter(&claim.common)?;
+        let [better, worse] = claim.sides.each_ref().map(|side| common.filter(side)?.runs_by_reading());
+        Ok(Self { plan: frame.plan, claim, sides: [better?, worse?] })
+    }
+
+    /// Every run of one side against every run of the other, except that what both sides sweep is
+    /// compared like with like. A spec without `[readings]` has only reading 0.
+    pub fn pairs(&self, reading: usize) -> Result<Vec<Pair>> {
+        let Self { plan, claim, .. } = *self;
+        let value = |runs: &[usize], key: Key| plan.runs[runs[0]].value(key);
+        let [better, worse] = self.sides.each_ref().map(|side| {
+            let runs = side.get(&reading).into_iter().flatten().copied();
+            runs.into_group_map_by(|&run| plan.runs[run].describe_without_seed()).into_values().sorted().collect_vec()
+        });
+        if better.len().saturating_mul(worse.len()) > 25 * CELLS {
+            let message =
+                format!("the claim sets {} runs against {}, which is over the limit", better.len(), worse.len());
+            return Err(claim.at.error(message));
         }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-/// Every run of one side against every run of the other, except that what both sides sweep is
-/// compared like with like.
-pub fn pairs(plan: &Plan, members: &[Member], claim: &Claim) -> Result<Vec<Pair>> {
-    claim.sides.iter().chain([&claim.common]).try_for_each(|selector| selector.check(plan))?;
-    let members = claim.common.pick(plan, members);
-    let value = |runs: &Vec<usize>, key: Key| plan.runs[runs[0]].value(key);
-    let [better, worse] = claim.sides.each_ref().map(|side| {
-        let runs = side.pick(plan, &members).into_iter().map(|member| member.run).unique();
-        runs.into_group_map_by(|&run| plan.runs[run].describe_without_seed()).into_values().sorted().collect_vec()
-    });
-    if better.len().saturating_mul(worse.len()) > 25 * CELLS {
-        return Err(claim.at.error(format_args!(
-            "the claim sets {} runs against {}, which is over the limit",
-            better.len(),
-            worse.len()
-        )));
-    }
-    let swept_by_both = |key: &Key| {
-        let [own, others] =
-            [&better, &worse].map(|side| side.iter().filter_map(|runs| value(runs, *key)).unique().collect_vec());
-        !key.is_seed() && own.len() > 1 && others.len() > 1 && own.iter().any(|value| others.contains(value))
-    };
-    let shared = plan.keys.iter().copied().filter(swept_by_both).collect_vec();
-    let alike = |(a, b): &(&Vec<usize>, &Vec<usize>)| {
-        a != b && shared.iter().all(|&key| value(a, key).zip(value(b, key)).is_none_or(|(a, b)| a == b))
-    };
-    let pairs =
-        better.iter().cartesian_product(&worse).filter(alike).map(|(a, b)| [a.clone(), b.clone()]).collect_vec();
-    let apart = |key: &Key| pairs.iter().any(|[a, b]| value(a, *key) != value(b, *key));
-    if pairs.is_empty() {
-        let cause = if better.is_empty() {
-            "`better` selects no run"
-        } else if worse.is_empty() {
-            "`worse` selects no run"
-        } else {
-            "its sides have no two runs to compare"
+        let is_swept_by_both = |key: &Key| {
+            let [own, others] =
+                [&better, &worse].map(|side| side.iter().filter_map(|runs| value(runs, *key)).unique().collect_vec());
+            !key.is_seed() && own.len() > 1 && others.len() > 1 && own.iter().any(|value| others.contains(value))
         };
-        return Err(claim.at.error(format_args!("the claim cannot be judged: {cause}")));
-    } else if let Some(key) = ["subjects", "unseen", "strangers", "synthetic.seed"].map(Key::of).into_iter().find(apart)
-    {
-        return Err(claim
-            .at
-            .error(format_args!("a claim compares runs on the same subjects, but these differ in `{key}`")));
+        let shared = plan.keys.iter().copied().filter(is_swept_by_both).collect_vec();
+        let mut pairs = Vec::new();
+        for (better, worse) in better.iter().cartesian_product(&worse).filter(|(a, b)| a != b) {
+            if shared.iter().all(|&key| value(better, key).zip(value(worse, key)).is_none_or(|(a, b)| a == b)) {
+                pairs.push(Pair { better: better.clone(), worse: worse.clone() });
+            }
+        }
+
+        let differs = |key: &Key| pairs.iter().any(|pair| value(&pair.better, *key) != value(&pair.worse, *key));
+        let cause = if better.is_empty() {
+            "the claim cannot be judged: `better` selects no run".into()
+        } else if worse.is_empty() {
+            "the claim cannot be judged: `worse` selects no run".into()
+        } else if pairs.is_empty() {
+            "the claim cannot be judged: its sides have no two runs to compare".into()
+        } else if let Some(key) =
+            ["subjects", "unseen", "strangers", "synthetic.seed"].map(Key::of).into_iter().find(differs)
+        {
+            format!("a claim compares runs on the same subjects, but these differ in `{key}`")
+        } else {
+            return Ok(pairs);
+        };
+        Err(claim.at.error(cause))
     }
-    Ok(pairs)
 }
 
+/// One pair's two rates, and the ruling on them, all in percent.
 pub struct Comparison {
     pub pair: Pair,
     pub values: [f64; 2],
-    /// In points, and positive where the claim is right: lower is better for an error rate.
-    pub margin: Interval,
-    pub verdict: Verdict,
-    /// The upper bound that allows for the number of pairs in the claim.
-    joint_high: f64,
+    pub ruling: Ruling,
 }
 
-pub struct Judgement {
+/// The rulings on a claim, in points.
+pub struct Outcome {
+    pub overall: Ruling,
     pub comparisons: Vec<Comparison>,
-    /// The smallest of the pairs' margins.
-    pub margin: Interval,
-    pub verdict: Verdict,
 }
 
-struct Side {
-    estimate: Estimate,
-    trials: Vec<Option<Trials>>,
+/// A claim with its outcome, if it could be measured.
+pub struct Judged<'a> {
+    pub claim: &'a Claim,
+    pub outcome: Option<Outcome>,
+}
+
+struct Contender {
+    side: Side,
     subjects: Vec<String>,
 }
 
-/// There is none if a run failed, lacks the measure, or has too little data for it.
-pub fn judge(results: &Results, claim: &Claim, pairs: Vec<Pair>, measure: Measure) -> Result<Option<Judgement>> {
-    let load = |runs: Vec<usize>| -> Result<Option<(Vec<usize>, Side)>> {
-        let Some(measured) = results.all(&runs)? else { return Ok(None) };
-        let (trials, subjects) = (
-            measured.iter().map(|run| run.trials(measure)).collect(),
-            measured[0].subjects().into_iter().map(String::from).collect(),
-        );
-        Ok(mean_estimate(&measured, measure).map(|estimate| (runs, Side { estimate, trials, subjects })))
-    };
-    let sides: Option<HashMap<_, _>> =
-        pairs.iter().flatten().unique().cloned().collect_vec().into_par_iter().map(load).collect::<Result<_>>()?;
-    let Some(sides) = sides else { return Ok(None) };
-    let count = pairs.len() as f64;
-    let compare = |pair: Pair| {
-        let [better, worse] = pair.each_ref().map(|runs| &sides[runs]);
+impl Contender {
+    fn load(results: &Results, runs: &[usize], measure: Measure) -> Result<Option<Self>> {
+        let Some(runs) = results.all(runs)? else { return Ok(None) };
+        let subjects = runs[0].subjects().into_iter().map(String::from).collect();
+        Ok(side_of(&runs, measure).map(|side| Self { side, subjects }))
+    }
+}
+
+/// There is no outcome if a run failed, lacks the measure, or has too little data for it.
+pub fn judge(results: &Results, claim: &Claim, pairs: &[Pair], measure: Measure) -> Result<Option<Outcome>> {
+    let distinct = pairs.iter().flat_map(|pair| [&pair.better, &pair.worse]).unique().collect_vec();
+    let loaded: Option<Vec<_>> =
+        distinct.par_iter().map(|runs| Contender::load(results, runs, measure)).collect::<Result<_>>()?;
+    let Some(loaded) = loaded else { return Ok(None) };
+    let contenders: HashMap<_, _> = distinct.into_iter().zip(loaded).collect();
+    let mut contests = Vec::new();
+    for pair in pairs {
+        let (better, worse) = (&contenders[&pair.better], &contenders[&pair.worse]);
         if better.subjects != worse.subjects {
             return Err(claim.at.error("a claim compares runs on the same subjects, but these probe different ones"));
         }
-        let [first, second] =
-            if measure.lower_is_better() { [worse, better] } else { [better, worse] }.map(|side| &side.estimate);
-        let margin = in_percent(first.minus(second, [0.025; 2])?);
-        let joint = in_percent(first.minus(second, [0.025, 0.025 / count])?);
-        let values = [better, worse].map(|side| 100.0 * side.estimate.interval().value);
-        Ok(Comparison {
-            pair,
-            values,
-            margin,
-            verdict: Verdict::of(margin, better.trials == worse.trials),
-            joint_high: joint.high,
-        })
-    };
-    let comparisons = pairs.into_iter().map(compare).collect::<Result<Vec<_>>>()?;
-
-    // Support needs every pair, so its bound needs no correction. One pair suffices to contradict,
-    // so that bound is Bonferroni's.
-    let least = |of: fn(&Comparison) -> f64| comparisons.iter().map(of).fold(f64::INFINITY, f64::min);
-    let margin =
-        Interval { value: least(|c| c.margin.value), low: least(|c| c.margin.low), high: least(|c| c.joint_high) };
-    let verdict = Verdict::of(margin, comparisons.iter().all(|comparison| comparison.verdict == Verdict::Identical));
-    Ok(Some(Judgement { comparisons, margin, verdict }))
+        contests.push(Contest { better: &better.side, worse: &worse.side });
+    }
+    let judgement = Judgement::new(&contests)?;
+    let in_points = |ruling: Ruling| Ruling { margin: in_percent(ruling.margin), ..ruling };
+    let comparisons = itertools::izip!(pairs, contests, judgement.contests).map(|(pair, contest, ruling)| Comparison {
+        pair: pair.clone(),
+        values: [contest.better, contest.worse].map(|side| 100.0 * side.interval().value),
+        ruling: in_points(ruling),
+    });
+    Ok(Some(Outcome { overall: in_points(judgement.overall), comparisons: comparisons.collect() }))
 }
 
-pub type Judged<'a> = (&'a Claim, Option<Judgement>);
-
-/// `claims`, with a row per claim, and the data of `comparisons`, with a row per pair.
-pub fn sheets(plan: &Plan, judged: &[Judged]) -> (Sheet, Cells) {
-    let mut data = Cells::new(["claim", "measure", "verdict", "difference", "low", "high", "pairs", "pairs_ahead"]);
-    let mut shown = Cells::new(["claim", "verdict", "measure", "margin", "95% interval", "pairs ahead"]);
-    let mut details = Cells::new([
-        "claim",
-        "measure",
-        "better",
-        "worse",
-        "better_value",
-        "worse_value",
-        "verdict",
-        "difference",
-        "low",
-        "high",
-    ]);
-    for (claim, judgement) in judged {
-        let (text, measure) = (claim.text.to_owned(), claim.measure.to_string());
-        let Some(Judgement { comparisons, margin, verdict }) = judgement else {
-            data.rows.push(
-                [text.clone(), measure.clone(), "not measured".into()]
-                    .into_iter()
-                    .pad_using(8, |_| String::new())
-                    .collect(),
-            );
-            shown
-                .rows
-                .push([text, "not measured".into(), measure].into_iter().pad_using(6, |_| String::new()).collect());
-            continue;
-        };
-        let numbers = |margin: &Interval| [margin.value, margin.low, margin.high].map(plain);
-        let (ahead, digits) =
-            (comparisons.iter().filter(|comparison| comparison.margin.value > 1e-9).count(), decimals(claim.measure));
-        data.rows.push(
-            [
-                &[text.clone(), measure.clone(), verdict.to_string()][..],
-                &numbers(margin),
-                &[comparisons.len().to_string(), ahead.to_string()],
-            ]
-            .concat(),
-        );
-        let interval = format!("{} to {}", fixed(margin.low, digits), fixed(margin.high, digits));
-        shown.rows.push(vec![
-            text.clone(),
-            verdict.to_string(),
-            measure.clone(),
-            signed(margin.value, digits),
-            interval,
-            format!("{ahead} of {}", comparisons.len()),
-        ]);
-        for Comparison { pair, values, margin, verdict, .. } in comparisons {
-            let ids = pair.each_ref().map(|runs| runs.iter().map(|&run| &plan.runs[run].id).join(" "));
-            details.rows.push(
-                [
-                    &[text.clone(), measure.clone()][..],
-                    &ids,
-                    &values.map(plain),
-                    &[verdict.to_string()],
-                    &numbers(margin),
-                ]
-                .concat(),
-            );
-        }
-    }
-    let rule = "The margin is in points, and positive where the claim is right; of several pairs of runs, it is the smallest. \
-        A claim is supported if the interval is above zero, contradicted if it is below, and identical if every probe fares the same.";
-    let count = |verdict: Verdict| {
-        judged.iter().flat_map(|(_, judgement)| judgement).filter(|judgement| judgement.verdict == verdict).count()
-    };
-    let counts = Verdict::ALL
-        .into_iter()
-        .filter(|&verdict| count(verdict) > 0)
-        .map(|verdict| format!("{} {verdict}", count(verdict)))
-        .join(", ");
-    let notes = vec![rule.into(), INTERVAL_NOTE.into()];
-    (
-        Sheet {
-            name: "claims".into(),
-            title: format!("Claims: {counts}").trim_end_matches(": ").into(),
-            notes,
-            data,
-            shown,
-            word_columns: 3,
-            synthetic: plan.is_synthetic(),
-        },
-        details,
-    )
+/// Whether a margin favours the claim, whatever its interval.
+pub fn is_ahead(ruling: &Ruling) -> bool {
+    ruling.margin.value > 1e-9
 }

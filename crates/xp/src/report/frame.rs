@@ -1,52 +1,119 @@
-//! Tables in polars: holding, aggregating and writing them.
+//! The runs of a plan as a polars frame. Every table, chart, claim and published value selects its runs from it.
 
-use std::io::Write;
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
 use anyhow::Result;
+use itertools::Itertools;
 use polars::prelude::*;
 
-use super::text::inert;
+use crate::spec::key::Key;
+use crate::spec::layer::Setting;
+use crate::spec::plan::{Member, Plan};
+use crate::spec::select::{Facet, Selector};
 
-/// Writes columns of text as CSV. An empty cell stands for a value that does not apply.
-pub fn write_csv<S: AsRef<str>>(
-    columns: impl IntoIterator<Item = (String, Vec<S>)>,
-    header: bool,
-    file: &mut dyn Write,
-) -> Result<()> {
-    let mut names = std::collections::HashSet::new();
-    let column = |(name, cells): (String, Vec<S>)| {
-        // A frame's names must differ, and two values may be spelt alike.
-        let mut name = inert(&name).into_owned();
-        while !names.insert(name.clone()) {
-            name.push('_');
-        }
-        let cells: Vec<_> = cells.iter().map(|cell| inert(cell.as_ref())).collect();
-        Column::new(
-            name.into(),
-            cells.iter().map(|cell| (!cell.is_empty()).then_some(cell.as_ref())).collect::<Vec<Option<&str>>>(),
-        )
-    };
-    let mut frame = DataFrame::new_infer_height(columns.into_iter().map(column).collect())?;
-    Ok(CsvWriter::new(file).include_header(header).finish(&mut frame)?)
+/// The columns that every frame has. A parameter's name has no space, so none can clash with these.
+pub const RUN: &str = "run index";
+const SWEEP: &str = "sweep index";
+const READING: &str = "reading index";
+
+/// A row for each run in each sweep that declares it. For each parameter that the spec speaks of, one
+/// column has the run's value, and another says whether the parameter applies to the run at all.
+#[derive(Clone)]
+pub struct RunFrame<'a> {
+    pub plan: &'a Plan,
+    pub rows: DataFrame,
+    /// Each parameter column's name, with each value that any run of the plan has in it.
+    values: Arc<HashSet<(String, &'static str)>>,
 }
 
-/// The mean and the sample deviation of each group. A group without values has neither, and one
-/// with a single value has no deviation.
-pub fn aggregate(groups: &[Vec<f64>]) -> Result<Vec<(Option<f64>, Option<f64>)>> {
-    let mut out = vec![(None, None); groups.len()];
-    let (group, value): (Vec<u64>, Vec<f64>) =
-        groups.iter().zip(0..).flat_map(|(values, group)| values.iter().map(move |&value| (group, value))).unzip();
-    if value.is_empty() {
-        return Ok(out);
+fn applies(key: Key) -> String {
+    format!("{key} applies")
+}
+
+pub fn index_column(name: &str, indices: impl IntoIterator<Item = usize>) -> Column {
+    Column::new(name.into(), indices.into_iter().map(|index| index as u32).collect_vec())
+}
+
+pub fn indices(frame: &DataFrame, name: &str) -> Result<Vec<usize>> {
+    Ok(frame.column(name)?.u32()?.into_no_null_iter().map(|index| index as usize).collect())
+}
+
+/// The rows of each combination of values in some columns, in the order in which those first appear.
+pub fn groups(frame: &DataFrame, columns: &[String]) -> Result<Vec<Vec<usize>>> {
+    if columns.is_empty() || frame.height() == 0 {
+        return Ok(Vec::from_iter((frame.height() > 0).then(|| (0..frame.height()).collect())));
     }
-    let frame =
-        DataFrame::new_infer_height(vec![Column::new("group".into(), group), Column::new("value".into(), value)])?;
-    let grouped = frame.group_by_stable(["group"])?.select(["value"]);
-    #[expect(deprecated, reason = "the replacement is the lazy engine, which would double the build")]
-    let (means, deviations) = (grouped.mean()?, grouped.std(1)?);
-    let (mean, deviation) = (means.column("value_mean")?.f64()?, deviations.columns()[1].f64()?);
-    for (row, group) in means.column("group")?.u64()?.into_no_null_iter().enumerate() {
-        out[group as usize] = (mean.get(row), deviation.get(row).filter(|deviation| deviation.is_finite()));
+    let rows = |group: GroupsIndicator| match group {
+        GroupsIndicator::Idx((_, rows)) => rows.iter().map(|&row| row as usize).sorted().collect(),
+        GroupsIndicator::Slice([first, count]) => (first as usize..(first + count) as usize).collect(),
+    };
+    Ok(frame.group_by_stable(columns)?.get_groups().iter().map(rows).collect())
+}
+
+impl<'a> RunFrame<'a> {
+    pub fn new(plan: &'a Plan) -> Result<Self> {
+        let each = |index: fn(&Member) -> usize| plan.members.iter().map(index);
+        let labels = plan.members.iter().map(|member| member.label.unwrap_or("")).collect_vec();
+        let mut columns = vec![
+            index_column(RUN, each(|member| member.run)),
+            index_column(SWEEP, each(|member| member.sweep)),
+            index_column(READING, each(|member| member.reading)),
+            Column::new(Facet::Label.to_string().into(), labels),
+        ];
+        let mut values = HashSet::new();
+        for key in plan.spec.keys().unique_by(Key::to_string) {
+            let of_runs = plan.runs.iter().map(|run| run.value(key)).collect_vec();
+            let uses = plan.runs.iter().map(|run| run.uses(key)).collect_vec();
+            values.extend(of_runs.iter().flatten().unique().map(|&value| (key.to_string(), value)));
+            let texts = plan.members.iter().map(|member| of_runs[member.run].unwrap_or("")).collect_vec();
+            columns.push(Column::new(key.to_string().into(), texts));
+            columns.push(Column::new(
+                applies(key).into(),
+                plan.members.iter().map(|member| uses[member.run]).collect_vec(),
+            ));
+        }
+        Ok(Self { plan, rows: DataFrame::new_infer_height(columns)?, values: values.into() })
     }
-    Ok(out)
+
+    /// The rows that have one of the listed values for each key that applies to them.
+    pub fn filter(&self, selector: &Selector) -> Result<Self> {
+        selector.check(self.plan)?;
+        // A value that no run has must not quietly leave just the runs that lack the key.
+        let occurs = |Setting { key, values, .. }: &Setting| {
+            values.iter().any(|&value| self.values.contains(&(key.to_string(), value)))
+        };
+        let mut passes =
+            BooleanChunked::full("passes".into(), selector.settings.iter().all(occurs), self.rows.height());
+        if !selector.labels.is_empty() {
+            passes =
+                passes & self.is_any_of(&Facet::Label.to_string(), selector.labels.iter().map(|label| label.text))?;
+        }
+        if let Some(sweeps) = &selector.sweeps {
+            let own = self.rows.column(SWEEP)?.u32()?;
+            passes = passes & own.gt_eq(sweeps.start as u32) & own.lt(sweeps.end as u32);
+        }
+        for Setting { key, values, .. } in &selector.settings {
+            let is_exempt = !self.rows.column(&applies(*key))?.bool()?;
+            passes = passes & (is_exempt | self.is_any_of(&key.to_string(), values.iter().copied())?);
+        }
+        Ok(Self { rows: self.rows.filter_seq(&passes)?, ..self.clone() })
+    }
+
+    fn is_any_of<'t>(&self, column: &str, values: impl Iterator<Item = &'t str>) -> Result<BooleanChunked> {
+        let (cells, values) = (self.rows.column(column)?.str()?, HashSet::<&str>::from_iter(values));
+        Ok(cells.apply_nonnull_values_generic(DataType::Boolean, |cell| values.contains(cell)))
+    }
+
+    /// Each run once.
+    pub fn runs(&self) -> Result<Vec<usize>> {
+        Ok(indices(&self.rows, RUN)?.into_iter().unique().collect())
+    }
+
+    /// The same for each combination of `[readings]` that has any.
+    pub fn runs_by_reading(&self) -> Result<BTreeMap<usize, Vec<usize>>> {
+        let (runs, readings) = (indices(&self.rows, RUN)?, indices(&self.rows, READING)?);
+        let entry = |rows: Vec<usize>| (readings[rows[0]], rows.iter().map(|&row| runs[row]).unique().collect());
+        Ok(groups(&self.rows, &[READING.into()])?.into_iter().map(entry).collect())
+    }
 }

@@ -1,89 +1,29 @@
-//! Runs, laid out along the axes of a table or a chart.
-
-use std::collections::BTreeMap;
+//! Results, laid out along the axes of a table or a chart.
+//!
+//! The runs that an output selects become a long frame, with a row for each run, measure and group of
+//! probes. Grouping that by the axes gives the cells, and aggregating each group gives their values.
 
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::metrics::Interval;
+use perifuse::wording::suggest;
+use polars::prelude::*;
 use rayon::prelude::*;
 
-use super::frame::aggregate;
-use super::measures::{Measured, in_percent, mean_estimate};
-use super::published;
+use super::axis::{Axis, as_number};
+use super::frame::{RUN, RunFrame, groups, index_column, indices};
+use super::measures::{Condition, Measured, in_percent, side_of};
+use super::published::Attached;
 use super::results::Results;
-use super::text::pretty;
-use crate::dataset::number;
 use crate::limits::CELLS;
-use crate::spec::key::Key;
+use crate::problem::usage;
 use crate::spec::measure::Measure;
 use crate::spec::node::Text;
 use crate::spec::outputs::Output;
-use crate::spec::plan::{Member, Plan};
 use crate::spec::select::Facet;
 
-/// The places along an axis. Each has a value, which may be empty, for each of the axis's facets.
-pub struct Axis<'a> {
-    pub facets: &'a [Facet],
-    pub places: Vec<Vec<String>>,
-}
-
-impl Axis<'_> {
-    /// The places as numbers, if that is what they are.
-    pub fn numbers(&self) -> Option<Vec<f64>> {
-        self.places.iter().map(|place| as_number(place)).collect()
-    }
-
-    /// A value for a reader.
-    pub fn word(&self, place: usize, facet: usize, output: &Output) -> String {
-        let raw = &self.places[place][facet];
-        match Measure::named(raw).filter(|_| self.facets[facet] == Facet::Measure && pretty(raw, &output.names) == *raw)
-        {
-            Some(measure) => measure.title(),
-            None => pretty(raw, &output.names),
-        }
-    }
-
-    /// A place for a reader. With `alone`, nothing nearby says what its values are values of.
-    pub fn name(&self, place: usize, output: &Output, alone: bool) -> String {
-        let word = |(index, facet): (usize, &Facet)| {
-            let (raw, word) = (&self.places[place][index], self.word(place, index, output));
-            let speaks = match facet {
-                Facet::Parameter(key) => ["extractor", "method", "metric", "dataset"].contains(&key.parameter.name),
-                other => matches!(other, Facet::Label | Facet::Measure),
-            };
-            let renamed = output.names.iter().any(|(value, _)| value.eq_ignore_ascii_case(raw));
-            (!raw.is_empty()).then(|| {
-                if speaks || renamed || !(alone || self.facets.len() > 1) {
-                    word
-                } else {
-                    format!("{} {word}", facet_name(*facet, output))
-                }
-            })
-        };
-        self.facets.iter().enumerate().filter_map(word).join(", ")
-    }
-
-    pub fn title(&self, output: &Output) -> String {
-        self.facets
-            .iter()
-            .filter(|facet| !matches!(facet, Facet::Label | Facet::Measure))
-            .map(|&facet| facet_name(facet, output))
-            .join(", ")
-    }
-}
-
-pub fn facet_name(facet: Facet, output: &Output) -> String {
-    pretty(&facet.to_string(), &output.names)
-}
-
-/// An id such as `007` is not a number.
-fn as_number(place: &[String]) -> Option<f64> {
-    place
-        .iter()
-        .exactly_one()
-        .ok()
-        .and_then(|value| value.parse().ok().filter(|number: &f64| number.is_finite() && number.to_string() == *value))
-}
+const CELL: &str = "cell index";
+const VALUE: &str = "value";
 
 pub struct Cell {
     /// Its place along each axis.
@@ -91,7 +31,8 @@ pub struct Cell {
     /// They differ in nothing but the seed.
     pub runs: Vec<usize>,
     pub measure: Measure,
-    probes: Vec<(Text, String)>,
+    /// Which probes count.
+    probes: Vec<Condition>,
 }
 
 impl Cell {
@@ -99,6 +40,25 @@ impl Cell {
     pub fn load(&self, results: &Results) -> Result<Option<Vec<Measured>>> {
         Ok(results.all(&self.runs)?.map(|runs| runs.into_iter().map(|run| run.within(&self.probes)).collect()))
     }
+
+    fn measure(&self, results: &Results, with_interval: bool) -> Result<Measurement> {
+        let runs = self.load(results)?.unwrap_or_default();
+        Ok(Measurement {
+            values: runs.iter().map(|run| run.value(self.measure)).collect::<Option<_>>().unwrap_or_default(),
+            interval: with_interval
+                .then(|| side_of(&runs, self.measure))
+                .flatten()
+                .map(|side| in_percent(side.interval())),
+            lacks_data: runs.iter().any(|run| run.lack_of_data(self.measure).is_some()),
+        })
+    }
+}
+
+struct Measurement {
+    /// One for each of a cell's runs, or none unless all have one.
+    values: Vec<f64>,
+    interval: Option<Interval>,
+    lacks_data: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -118,154 +78,181 @@ pub struct Grid<'a> {
     pub cells: Vec<Cell>,
 }
 
-/// A parameter, other than the seed, in which these runs differ.
-pub fn free_key(plan: &Plan, runs: &[usize]) -> Option<Key> {
-    let differs = |key: &Key| !key.is_seed() && !runs.iter().map(|&run| plan.runs[run].value(*key)).all_equal();
-    if runs.len() < 2 {
-        return None;
+/// What one row of the long frame is about, besides its run.
+#[derive(Clone)]
+struct Question {
+    measure: Measure,
+    probes: Vec<Condition>,
+}
+
+/// A column of text for each facet, and the run.
+struct Long {
+    rows: DataFrame,
+    questions: Vec<Question>,
+}
+
+impl Long {
+    /// Without `results`, all probes are taken as one group.
+    fn new(selected: &RunFrame, results: Option<&Results>, output: &Output, facets: &[Facet]) -> Result<Self> {
+        let columns = facets.iter().filter_map(|facet| facet.probe_column()).collect_vec();
+        let (mut sources, mut questions) = (Vec::new(), Vec::new());
+        for (row, run) in indices(&selected.rows, RUN)?.into_iter().enumerate() {
+            for (probes, &measure) in
+                probe_groups(results, run, &columns)?.into_iter().cartesian_product(&output.measures)
+            {
+                sources.push(row as IdxSize);
+                questions.push(Question { measure, probes });
+            }
+        }
+        let of_runs = facets.iter().filter(|facet| matches!(facet, Facet::Parameter(_) | Facet::Label));
+        let kept = selected.rows.select(of_runs.map(Facet::to_string).chain([RUN.into()]))?;
+        let mut rows = kept.take(&IdxCa::from_vec("sources".into(), sources))?;
+        let measures = questions.iter().map(|question| question.measure.to_string()).collect_vec();
+        rows.with_column(Column::new(Facet::Measure.to_string().into(), measures))?;
+        for (index, &column) in columns.iter().enumerate() {
+            let values = questions.iter().map(|question| question.probes[index].shown()).collect_vec();
+            rows.with_column(Column::new(Facet::Probe(column).to_string().into(), values))?;
+        }
+        Ok(Self { rows, questions })
     }
-    // One that takes several values says more than one that merely does not apply to some.
-    plan.varying(runs.iter().map(|&run| &plan.runs[run])).into_iter().chain(plan.keys.iter().copied()).find(differs)
+
+    /// Leaves out the rows that have no value at all along some axis.
+    fn on_axes(self, axes: &[&[Facet]]) -> Result<Self> {
+        let all = |value| BooleanChunked::full("has a place".into(), value, self.rows.height());
+        let mut has_places = all(true);
+        for facets in axes.iter().filter(|facets| !facets.is_empty()) {
+            let mut has_value = all(false);
+            for facet in *facets {
+                has_value = has_value | self.rows.column(&facet.to_string())?.str()?.not_equal("");
+            }
+            has_places = has_places & has_value;
+        }
+        let questions = self.questions.into_iter().zip(has_places.iter()).filter(|(_, kept)| *kept == Some(true));
+        Ok(Self {
+            rows: self.rows.filter_seq(&has_places)?,
+            questions: questions.map(|(question, _)| question).collect(),
+        })
+    }
+
+    /// The axis of some facets, and each row's place along it. Numbers rise, and anything else keeps its order.
+    fn axis<'a>(&self, facets: &'a [Facet]) -> Result<(Axis<'a>, Vec<usize>)> {
+        let names = facets.iter().map(Facet::to_string).collect_vec();
+        let columns = names.iter().map(|name| self.rows.column(name)?.str()).collect::<PolarsResult<Vec<_>>>()?;
+        let values = |row: usize| columns.iter().map(|column| column.get(row).unwrap_or("").to_owned()).collect_vec();
+        let mut members = groups(&self.rows, &names)?;
+        if members.iter().all(|rows| as_number(&values(rows[0])).is_some()) {
+            let number = |rows: &Vec<usize>| as_number(&values(rows[0])).unwrap_or(0.0);
+            members.sort_by(|a, b| number(a).total_cmp(&number(b)));
+        }
+        let mut places = vec![0; self.rows.height()];
+        for (place, rows) in members.iter().enumerate() {
+            rows.iter().for_each(|&row| places[row] = place);
+        }
+        Ok((Axis { facets, places: members.iter().map(|rows| values(rows[0])).collect() }, places))
+    }
 }
 
 impl<'a> Grid<'a> {
-    /// Without `results`, this only checks the layout, and takes all probes as one group.
-    pub fn new(plan: &Plan, results: Option<&Results>, output: &Output, axes: &[&'a [Facet]]) -> Result<Self> {
-        output.selector.check(plan)?;
-        let facets = axes.concat();
-        if let Some(twice) = facets.iter().duplicates_by(|facet| facet.to_string()).next() {
-            return Err(output.at.error(format_args!("`{}` has `{twice}` on two axes", output.name)));
-        }
-        let columns = facets
-            .iter()
-            .filter_map(|facet| if let Facet::Probe(column) = facet { Some(*column) } else { None })
-            .collect_vec();
-        if let Some(measure) = output
-            .measures
-            .iter()
-            .find(|measure| matches!(measure, Measure::Eer | Measure::Dir(_)) && !columns.is_empty())
-        {
-            return Err(output.at.error(format_args!(
-                "`{measure}` cannot be broken down by `probe.` columns; sweep `probe.where` instead"
-            )));
-        }
-
-        let mut entries: Vec<(Vec<Vec<String>>, Cell)> = Vec::new();
-        for member in output.selector.pick(plan, &plan.members) {
-            for (probes, &measure) in
-                probe_groups(results, member, &columns)?.into_iter().cartesian_product(&output.measures)
-            {
-                let value = |facet: &Facet| match *facet {
-                    Facet::Parameter(key) => plan.runs[member.run].value(key).unwrap_or("").into(),
-                    Facet::Label => member.label.unwrap_or("").into(),
-                    Facet::Measure => measure.to_string(),
-                    Facet::Probe(column) => {
-                        probes.iter().find(|(own, _)| *own == column).map_or(String::new(), |(_, value)| {
-                            if value.is_empty() { "(empty)".into() } else { value.clone() }
-                        })
-                    }
-                };
-                let places = axes.iter().map(|facets| facets.iter().map(value).collect_vec()).collect_vec();
-                if places.iter().all(|place| place.is_empty() || place.iter().any(|value| !value.is_empty())) {
-                    entries.push((places, Cell { at: Vec::new(), runs: vec![member.run], measure, probes }));
-                }
-            }
-        }
-        if entries.is_empty() && results.is_none() {
+    /// Without `results`, this only checks the layout.
+    pub fn new(frame: &RunFrame, results: Option<&Results>, output: &Output, axes: &[&'a [Facet]]) -> Result<Self> {
+        let (selected, facets, name) = (frame.filter(&output.selector)?, axes.concat(), output.name);
+        check_facets(output, &facets)?;
+        let long = Long::new(&selected, results, output, &facets)?.on_axes(axes)?;
+        if long.questions.is_empty() && results.is_none() {
             let axes = facets.iter().map(|facet| format!("`{facet}`")).join(", ");
-            return Err(output.at.error(format_args!(
-                "`{}` is empty: no run passes its `where` and has a value for its axes {axes}",
-                output.name
-            )));
+            let message = format!("`{name}` is empty: no run passes its `where` and has a value for its axes {axes}");
+            return Err(output.at.error(message));
+        }
+        let (axes, places): (Vec<_>, Vec<_>) = axes.iter().map(|facets| long.axis(facets)).collect::<Result<_>>()?;
+        if axes.iter().fold(1, |cells: usize, axis: &Axis| cells.saturating_mul(axis.places.len())) > CELLS {
+            return Err(output.at.error(format_args!("`{name}` has more cells than the limit of {CELLS}")));
         }
 
-        let mut grid = Self { axes: Vec::new(), cells: Vec::new() };
-        for (index, facets) in axes.iter().enumerate() {
-            if entries.iter().all(|(places, _)| as_number(&places[index]).is_some()) {
-                let mut places = entries.iter().map(|(places, _)| places[index].clone()).unique().collect_vec();
-                places.sort_by(|a, b| as_number(a).partial_cmp(&as_number(b)).unwrap_or(std::cmp::Ordering::Equal));
-                grid.axes.push(Axis { facets, places });
-            } else {
-                grid.axes.push(Axis {
-                    facets,
-                    places: entries.iter().map(|(places, _)| places[index].clone()).unique().collect(),
-                });
-            }
-            let known = &grid.axes[index].places;
-            let at = number(known.iter().chain(entries.iter().map(|(places, _)| &places[index])));
-            entries.iter_mut().zip(&at[known.len()..]).for_each(|((_, cell), &at)| cell.at.push(at));
+        let (runs, mut cells) = (indices(&long.rows, RUN)?, Vec::new());
+        for rows in groups(&long.rows, &facets.iter().map(Facet::to_string).collect_vec())? {
+            let Question { measure, probes } = long.questions[rows[0]].clone();
+            let at = places.iter().map(|places| places[rows[0]]).collect();
+            cells.push(Cell { at, runs: rows.iter().map(|&row| runs[row]).unique().collect(), measure, probes });
         }
-        if grid.axes.iter().fold(1, |cells: usize, axis| cells.saturating_mul(axis.places.len())) > CELLS {
-            return Err(output.at.error(format_args!("`{}` has more cells than the limit of {CELLS}", output.name)));
+        cells.sort_by(|a, b| a.at.cmp(&b.at));
+        match cells.iter().find_map(|cell| frame.plan.free_key(&cell.runs)) {
+            Some(key) => Err(output.at.error(format_args!(
+                "`{name}` would mix runs that differ in `{key}`; put it on an axis, or fix it in `where`"
+            ))),
+            None => Ok(Self { axes, cells }),
         }
-
-        let mut cells: BTreeMap<Vec<usize>, Cell> = BTreeMap::new();
-        for (_, cell) in entries {
-            cells.entry(cell.at.clone()).and_modify(|same| same.runs.extend(&cell.runs)).or_insert(cell);
-        }
-        for mut cell in cells.into_values() {
-            cell.runs = cell.runs.into_iter().unique().collect();
-            if let Some(key) = free_key(plan, &cell.runs) {
-                return Err(output.at.error(format_args!(
-                    "`{}` would mix runs that differ in `{key}`; put it on an axis, or fix it in `where`",
-                    output.name
-                )));
-            }
-            grid.cells.push(cell);
-        }
-        Ok(grid)
     }
 
     /// One for each cell.
-    pub fn statistics(&self, results: &Results, intervals: bool) -> Result<Vec<Statistic>> {
-        let measure = |cell: &Cell| -> Result<(Vec<f64>, Statistic)> {
-            let runs = cell.load(results)?.unwrap_or_default();
-            let values = runs.iter().map(|run| run.value(cell.measure)).collect::<Option<_>>().unwrap_or_default();
-            let estimate = intervals.then(|| mean_estimate(&runs, cell.measure)).flatten();
-            let interval = estimate.map(|estimate| in_percent(estimate.interval()));
-            let lacks_data = runs.iter().any(|run| run.lack_of_data(cell.measure).is_some());
-            Ok((values, Statistic { interval, lacks_data, ..Statistic::default() }))
-        };
-        let (values, statistics): (Vec<_>, Vec<_>) =
-            self.cells.par_iter().map(measure).collect::<Result<Vec<_>>>()?.into_iter().unzip();
-        let published = published::attach(results.plan, &results.plan.members);
-        let published = |cell: &Cell| {
-            let found = published
-                .iter()
-                .find(|(entry, runs)| entry.measure == cell.measure && *runs == cell.runs && cell.probes.is_empty());
-            found.map(|(entry, _)| entry.value)
-        };
-        let parts = aggregate(&values)?.into_iter().zip(statistics).zip(&self.cells);
-        Ok(parts
-            .map(|(((mean, deviation), statistic), cell)| Statistic {
-                mean,
-                deviation,
-                published: published(cell),
-                ..statistic
-            })
-            .collect())
+    pub fn statistics(&self, results: &Results, published: &[Attached], intervals: bool) -> Result<Vec<Statistic>> {
+        let measurements: Vec<_> =
+            self.cells.par_iter().map(|cell| cell.measure(results, intervals)).collect::<Result<_>>()?;
+        let mut statistics = Vec::new();
+        for (cell, &Measurement { interval, lacks_data, .. }) in self.cells.iter().zip(&measurements) {
+            let is_beside =
+                |own: &&Attached| own.entry.measure == cell.measure && own.runs == cell.runs && cell.probes.is_empty();
+            let published = published.iter().find(is_beside).map(|attached| attached.entry.value);
+            statistics.push(Statistic { interval, lacks_data, published, ..Statistic::default() });
+        }
+        aggregate(&measurements, &mut statistics)?;
+        Ok(statistics)
+    }
+
+    /// For a grid of rows and columns, what each cell has, row by row. A place without a cell has nothing.
+    pub fn pivot<T: Clone>(&self, of_cells: impl IntoIterator<Item = T>) -> Vec<Vec<Option<T>>> {
+        let mut rows = vec![vec![None; self.axes[1].places.len()]; self.axes[0].places.len()];
+        for (cell, value) in self.cells.iter().zip(of_cells) {
+            rows[cell.at[0]][cell.at[1]] = Some(value);
+        }
+        rows
+    }
+}
+
+/// Fills in each cell's mean and sample deviation. A cell with a single value has no deviation.
+fn aggregate(measurements: &[Measurement], statistics: &mut [Statistic]) -> Result<()> {
+    let cells = measurements.iter().enumerate().flat_map(|(cell, own)| std::iter::repeat_n(cell, own.values.len()));
+    let values = measurements.iter().flat_map(|own| own.values.iter().copied()).collect_vec();
+    if values.is_empty() {
+        return Ok(());
+    }
+    let frame = DataFrame::new_infer_height(vec![index_column(CELL, cells), Column::new(VALUE.into(), values)])?;
+    let grouped = frame.group_by_stable([CELL])?.select([VALUE]);
+    #[expect(deprecated, reason = "the replacement is the lazy engine, which would double the build")]
+    let (means, deviations) = (grouped.mean()?, grouped.std(1)?);
+    let (mean, deviation) = (means.columns()[1].f64()?, deviations.columns()[1].f64()?);
+    for (row, cell) in indices(&means, CELL)?.into_iter().enumerate() {
+        statistics[cell].mean = mean.get(row);
+        statistics[cell].deviation = deviation.get(row).filter(|deviation| deviation.is_finite());
+    }
+    Ok(())
+}
+
+fn check_facets(output: &Output, facets: &[Facet]) -> Result<()> {
+    if let Some(twice) = facets.iter().duplicates_by(|facet| facet.to_string()).next() {
+        return Err(output.at.error(format_args!("`{}` has `{twice}` on two axes", output.name)));
+    }
+    let by_probes = facets.iter().any(|facet| facet.probe_column().is_some());
+    match output.measures.iter().find(|measure| by_probes && matches!(measure, Measure::Eer | Measure::Dir(_))) {
+        Some(measure) => Err(output
+            .at
+            .error(format_args!("`{measure}` cannot be broken down by `probe.` columns; sweep `probe.where` instead"))),
+        None => Ok(()),
     }
 }
 
 /// The combinations of values that a run's probes have in these metadata columns.
-fn probe_groups(results: Option<&Results>, member: Member, columns: &[Text]) -> Result<Vec<Vec<(Text, String)>>> {
+fn probe_groups(results: Option<&Results>, run: usize, columns: &[Text]) -> Result<Vec<Vec<Condition>>> {
     let Some(results) = results.filter(|_| !columns.is_empty()) else {
-        return Ok(vec![columns.iter().map(|&column| (column, "any".into())).collect()]);
+        return Ok(vec![columns.iter().map(|&column| Condition { column, value: "any".into() }).collect()]);
     };
-    let Ok(run) = results.outcome(member.run)? else { return Ok(Vec::new()) };
-    let values = |sample| {
-        let value = |&column: &Text| match run.listing.metadata(sample, column) {
-            Some(value) => Ok((column, value.to_owned())),
-            None => Err(crate::problem::usage!(
-                "`probe.{column}`: the data set has no such column{}",
-                crate::problem::suggest(column, &run.listing.columns)
-            )),
-        };
-        columns.iter().map(value).collect::<Result<Vec<_>>>()
+    let Ok(Measured { record, listing, .. }) = results.outcome(run)? else { return Ok(Vec::new()) };
+    let condition = |sample: usize, column: Text| match listing.metadata(sample, column) {
+        Some(value) => Ok(Condition { column, value: value.into() }),
+        None => Err(usage!("`probe.{column}`: the data set has no such column{}", suggest(column, &listing.columns))),
     };
-    run.record
-        .probes
-        .iter()
-        .map(|probe| values(probe.sample))
-        .process_results(|groups| groups.unique().sorted().collect())
+    let mut groups = std::collections::BTreeSet::new();
+    for probe in &record.probes {
+        groups.insert(columns.iter().map(|column| condition(probe.sample, column)).collect::<Result<Vec<_>>>()?);
+    }
+    Ok(groups.into_iter().collect())
 }

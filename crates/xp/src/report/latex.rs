@@ -1,6 +1,6 @@
 //! Users' text for LaTeX. pdflatex stops at any character that its fonts lack, so those are spelt out.
 
-use super::text::one_line;
+use crate::text::one_line;
 
 /// Characters that are commands in mathematics.
 #[rustfmt::skip]

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use itertools::Itertools;
-use perifuse::metrics::{Estimate, Interval, Rate, Resamples, Summary};
+use perifuse::metrics::{Estimate, Interval, Rate, Resamples, Side, Summary};
 
 use crate::spec::measure::Measure;
 use crate::spec::node::Text;
@@ -30,12 +30,17 @@ pub fn in_percent(Interval { value, low, high }: Interval) -> Interval {
     Interval { value: 100.0 * value, low: 100.0 * low, high: 100.0 * high }
 }
 
-/// What a run's probes did for one rate. Two runs with the same trials are identical in it.
-#[derive(PartialEq)]
-pub enum Trials {
-    Counted(Vec<bool>),
-    /// For the EER: each genuine distance's place among the impostors'.
-    Placed(Vec<u64>),
+/// That a probe has a value in a metadata column.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Condition {
+    pub column: Text,
+    pub value: String,
+}
+
+impl Condition {
+    pub fn shown(&self) -> &str {
+        if self.value.is_empty() { "(empty)" } else { &self.value }
+    }
 }
 
 impl Measured {
@@ -44,9 +49,9 @@ impl Measured {
     }
 
     /// Only the probes with these values in these metadata columns. Thresholds stay the whole run's.
-    pub fn within(mut self, conditions: &[(Text, String)]) -> Self {
+    pub fn within(mut self, conditions: &[Condition]) -> Self {
         let passes = |sample: usize| {
-            conditions.iter().all(|(column, value)| self.listing.metadata(sample, column) == Some(value))
+            conditions.iter().all(|Condition { column, value }| self.listing.metadata(sample, column) == Some(value))
         };
         self.record.probes.retain(|probe| passes(probe.sample));
         self.record.leaked.retain(|&sample| passes(sample));
@@ -92,25 +97,22 @@ impl Measured {
         self.summary().check_support(rate).err().filter(|_| self.summary().observed(rate).is_ok())
     }
 
-    pub fn trials(&self, measure: Measure) -> Option<Trials> {
-        match self.rate(measure)? {
-            Rate::Eer => Some(Trials::Placed(self.mated().map(|probe| probe.placement).collect())),
-            rate => self.summary().counted(rate).ok().map(Trials::Counted),
-        }
+    /// The measure's rate, if its thresholds can be resampled. Format 1 kept too little for those of
+    /// the FNMR and of theta, which these rates depend on most.
+    fn resampled_rate(&self, measure: Measure) -> Option<Rate> {
+        self.rate(measure)
+            .filter(|rate| !(self.record.is_format_1() && matches!(rate, Rate::Fnmr(_) | Rate::Rank1Theta)))
     }
 
     pub fn estimate(&self, measure: Measure) -> Option<Estimate> {
-        let rate = self.rate(measure)?;
-        // Format 1 kept too little to resample these rates' thresholds, which they depend on most.
-        if self.record.is_format_1() && matches!(rate, Rate::Fnmr(_) | Rate::Rank1Theta) {
-            return None;
-        }
-        self.summary().estimate(rate, &resamples(self.listing.subject_count())).ok()
+        self.summary().estimate(self.resampled_rate(measure)?, &resamples(self.listing.subject_count())).ok()
     }
 }
 
 /// The mean over runs that differ in their seeds. There is none unless they probe the same subjects.
-pub fn mean_estimate(runs: &[Measured], measure: Measure) -> Option<Estimate> {
-    let estimates = runs.iter().map(|run| run.estimate(measure)).collect::<Option<Vec<_>>>()?;
-    Estimate::mean(&estimates).ok().filter(|_| runs.len() == 1 || runs.iter().map(Measured::subjects).all_equal())
+pub fn side_of(runs: &[Measured], measure: Measure) -> Option<Side> {
+    let rate = runs.iter().map(|run| run.resampled_rate(measure)).all_equal_value().ok()??;
+    let subjects = runs.iter().map(|run| run.listing.subject_count()).max()?;
+    let side = Side::new(&runs.iter().map(Measured::summary).collect_vec(), rate, &resamples(subjects)).ok();
+    side.filter(|_| runs.len() == 1 || runs.iter().map(Measured::subjects).all_equal())
 }

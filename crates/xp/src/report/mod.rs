@@ -1,8 +1,11 @@
 //! Tables, charts and verdicts, from stored results.
 
+mod axis;
 pub mod chart;
+mod claim_sheets;
 mod claims;
 pub mod compare;
+mod csv;
 mod defaults;
 mod frame;
 mod grid;
@@ -14,10 +17,8 @@ mod published;
 pub mod results;
 mod runs;
 pub mod sheet;
-pub mod stages;
 mod study;
 mod table;
-pub mod text;
 pub mod timings;
 
 use anyhow::Result;
@@ -26,14 +27,17 @@ use rayon::prelude::*;
 
 use crate::problem::notice;
 use crate::spec::node::{Origin, keep};
-use crate::spec::outputs::{Chart, ChartKind, Claim, Table};
+use crate::spec::outputs::{Chart, ChartKind, Table};
 use crate::spec::plan::Plan;
-use crate::spec::select::Facet;
 use crate::sweep::ledger::Ledger;
+use crate::sweep::timings::Race;
+use crate::text::{markdown, markdown_with_code};
 use chart::figure::Figure;
+use claims::{Contenders, Judged};
+use frame::RunFrame;
+use published::Attached;
 use results::Results;
 use sheet::Sheet;
-use text::{markdown, markdown_with_code};
 
 /// Rows of a table that the terminal and the README show.
 pub const SHOWN_ROWS: usize = 80;
@@ -41,9 +45,12 @@ pub const SHOWN_ROWS: usize = 80;
 /// What a plan's report will hold, checked before any work.
 pub struct Report<'a> {
     plan: &'a Plan,
+    frame: RunFrame<'a>,
     tables: Vec<Table>,
     charts: Vec<Chart>,
-    claims: Vec<&'a Claim>,
+    claims: Vec<Contenders<'a>>,
+    published: Vec<Attached<'a>>,
+    pub races: Vec<Race<'a>>,
 }
 
 /// What was written.
@@ -73,17 +80,21 @@ pub fn usable<T>(plan: &Plan, check: Result<T>) -> Result<Option<T>> {
 impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan) -> Result<Self> {
         let spec = &plan.spec;
-        let mut report = Self { plan, tables: Vec::new(), charts: Vec::new(), claims: Vec::new() };
+        let frame = RunFrame::new(plan)?;
+        let (published, races) = (published::attach(&frame), timings::races(&frame)?);
+        let (tables, charts, claims) = Default::default();
+        let mut report = Self { plan, frame: frame.clone(), tables, charts, claims, published, races };
         // In a study, each reading stands alone, and the first is checked for all.
-        let members = study::readings(plan)[0];
         for claim in &spec.claims {
-            report.claims.extend(usable(plan, claims::pairs(plan, members, claim))?.map(|_| claim));
+            let contenders = Contenders::new(&frame, claim).and_then(|own| own.pairs(0).map(|_| own));
+            report.claims.extend(usable(plan, contenders)?);
         }
-        if spec.overrides.is_empty() {
-            spec.published.iter().try_for_each(|entry| published::runs_of(plan, members, entry).map(drop))?;
+        for entry in spec.published.iter().filter(|_| spec.overrides.is_empty()) {
+            let runs = frame.filter(&entry.selector)?.runs_by_reading()?.remove(&0).unwrap_or_default();
+            published::check(plan, entry, &runs)?;
         }
         for table in &spec.tables {
-            report.tables.extend(usable(plan, table::layout(plan, None, table))?.map(|_| table.clone()));
+            report.tables.extend(usable(plan, table::layout(&frame, None, table))?.map(|_| table.clone()));
         }
         for chart in &spec.charts {
             let check = match chart.kind {
@@ -91,7 +102,7 @@ impl<'a> Report<'a> {
                     Err(chart.output.at.error("a chart of claims needs a [[claim]], and no [readings]"))
                 }
                 ChartKind::Claims => Ok(()),
-                _ => chart::layout(plan, None, chart).map(drop),
+                _ => chart::layout(&frame, None, chart).map(drop),
             };
             report.charts.extend(usable(plan, check)?.map(|()| chart.clone()));
         }
@@ -100,10 +111,10 @@ impl<'a> Report<'a> {
             // Not every sweep has a readable layout, and `runs.csv` has it all anyway.
             report
                 .tables
-                .extend(Some(defaults::table(plan, at)).filter(|table| table::layout(plan, None, table).is_ok()));
+                .extend(Some(defaults::table(plan, at)).filter(|table| table::layout(&frame, None, table).is_ok()));
             report
                 .charts
-                .extend(Some(defaults::chart(plan, at)).filter(|chart| chart::layout(plan, None, chart).is_ok()));
+                .extend(Some(defaults::chart(plan, at)).filter(|chart| chart::layout(&frame, None, chart).is_ok()));
         }
 
         let mut names = report.fixed_files();
@@ -156,7 +167,7 @@ impl<'a> Report<'a> {
             .iter()
             .flat_map(|table| table.rows.iter().chain(&table.columns))
             .chain(self.charts.iter().flat_map(|chart| chart.facets().into_iter().flatten()));
-        facets.filter_map(|facet| if let Facet::Probe(column) = facet { Some(*column) } else { None }).collect()
+        facets.filter_map(|facet| facet.probe_column()).collect()
     }
 
     pub fn write(&self, results: &Results, ledger: &Ledger) -> Result<Written> {
@@ -176,27 +187,27 @@ impl<'a> Report<'a> {
         let plan = self.plan;
         let (mut sheets, mut figures, mut judged) = (Vec::new(), Vec::new(), Vec::new());
         if plan.spec.is_study() {
-            (sheets, figures) = study::build(results)?;
+            study::Outputs { sheets, figures } = study::build(&self.frame, results)?;
         } else if !self.claims.is_empty() {
-            for &claim in &self.claims {
-                judged.push((
+            for contenders @ Contenders { claim, .. } in &self.claims {
+                judged.push(Judged {
                     claim,
-                    claims::judge(results, claim, claims::pairs(plan, &plan.members, claim)?, claim.measure)?,
-                ));
+                    outcome: claims::judge(results, claim, &contenders.pairs(0)?, claim.measure)?,
+                });
             }
-            let (sheet, comparisons) = claims::sheets(plan, &judged);
-            comparisons.save(ledger, "comparisons", plan.is_synthetic())?;
-            sheets.push(sheet);
+            claim_sheets::comparisons(plan, &judged).save(ledger, "comparisons", plan.is_synthetic())?;
+            sheets.push(claim_sheets::verdicts(plan, &judged));
         }
         let draw = |figure: Figure| {
             let figure = Figure { synthetic: plan.is_synthetic(), ..figure };
             chart::save(&figure, ledger).map(|()| (figure.name, figure.title))
         };
-        let declared = self.charts.par_iter().map(|chart| chart::build(results, chart, &judged));
+        let declared =
+            self.charts.par_iter().map(|chart| chart::build(&self.frame, results, &self.published, chart, &judged));
         let charts =
             figures.into_par_iter().map(Ok).chain(declared).map(|figure| draw(figure?)).collect::<Result<_>>()?;
         for table in &self.tables {
-            sheets.push(table::build(results, table)?);
+            sheets.push(table::build(&self.frame, results, &self.published, table)?);
         }
         sheets.iter().try_for_each(|sheet| sheet.save(ledger))?;
         // This one is for looking things up, and too long to show.

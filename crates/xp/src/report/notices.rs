@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::measures::Measured;
-use crate::dataset::split::LEAK;
-use crate::problem::examples;
 use crate::spec::measure::Measure;
 use crate::spec::plan::Plan;
+use perifuse::protocol::Caveat;
+use perifuse::wording::examples;
 
 const FORMAT_1: &str = "the results were stored by an earlier version, which kept too little to resample thresholds: \
     the FNMR and `rank1_theta` have no intervals, the EER's are too narrow, and rates that rest on too little data are \
@@ -55,26 +55,20 @@ pub fn of_run(run: &Measured) -> Vec<String> {
     let mut notices = run.record.notices.clone();
     if run.record.is_format_1() {
         notices.push(FORMAT_1.into());
-        notices.extend((!run.record.leaked.is_empty()).then(|| LEAK.into()));
+        notices.extend((!run.record.leaked.is_empty()).then(|| Caveat::LeakIntoGallery.to_string()));
     }
     for measure in Measure::COLUMNS {
         notices.extend(
             run.lack_of_data(measure).map(|cause| format!("`{measure}` is not given, for too little data: {cause}")),
         );
     }
-    notices.extend(magnet_of(run).map(|subject| {
+    notices.extend(run.summary().magnet().map(|nearest| {
+        // In a record's summary, a candidate's image is its place in the listing.
+        let subject = run.listing.subject(nearest.image);
         format!(
             "subject {subject} is wrongly the nearest for over a quarter of all probes (see `match` in predictions.csv); \
             a blank image or row can do that, and so can whitening nearly all components"
         )
     }));
     notices
-}
-
-/// The subject who draws far more of the wrong matches than chance would give anyone.
-fn magnet_of(run: &Measured) -> Option<&str> {
-    const ENOUGH_SUBJECTS: usize = 15;
-    let wrong = run.mated().filter(|probe| probe.rank > 1).counts_by(|probe| run.listing.subject(probe.matched));
-    let (subject, most) = wrong.into_iter().max_by_key(|&(subject, count)| (count, subject))?;
-    (4 * most > run.mated().count() && run.subjects().len() >= ENOUGH_SUBJECTS).then_some(subject)
 }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::json;
 
-use crate::spec::parameters::PARAMETERS;
+use crate::spec::parameters;
 use crate::sweep::{Sweep, store};
 
 pub fn describe(sweep: &Sweep) -> Result<String> {
     let (plan, spec) = (sweep.plan, &sweep.plan.spec);
-    let defaults: BTreeMap<_, _> = PARAMETERS.iter().map(|parameter| (parameter.name, parameter.default)).collect();
+    let defaults: BTreeMap<_, _> =
+        parameters::all().iter().map(|parameter| (parameter.name, parameter.default)).collect();
     let runs: BTreeMap<_, _> = plan.runs.iter().map(|run| (&run.id, run.describe())).collect();
     let provenance = json!({
         "spec": { "path": spec.path.to_string_lossy(), "text": spec.text, "set": spec.overrides, "defaults": defaults, "runs": runs },

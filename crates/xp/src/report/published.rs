@@ -1,26 +1,33 @@
 //! Published values, and the runs that they stand beside.
 
 use anyhow::Result;
-use itertools::Itertools;
 
-use super::grid::free_key;
+use super::frame::RunFrame;
 use crate::spec::outputs::Published;
-use crate::spec::plan::{Member, Plan};
+use crate::spec::plan::Plan;
 
-/// The run that a value belongs to, with one for each seed.
-pub fn runs_of(plan: &Plan, members: &[Member], entry: &Published) -> Result<Vec<usize>> {
-    entry.selector.check(plan)?;
-    let runs = entry.selector.pick(plan, members).into_iter().map(|member| member.run).unique().collect_vec();
-    match free_key(plan, &runs) {
+/// A published value with its run, of which there is one for each seed.
+pub struct Attached<'a> {
+    pub entry: &'a Published,
+    pub runs: Vec<usize>,
+}
+
+/// Refuses the runs that a value selects, unless they are one run under one or more seeds.
+pub fn check(plan: &Plan, entry: &Published, runs: &[usize]) -> Result<()> {
+    match plan.free_key(runs) {
         Some(key) => {
             Err(entry.at.error(format_args!("the published value fits runs that differ in `{key}`; give that too")))
         }
         None if runs.is_empty() => Err(entry.at.error("the published value fits no run")),
-        None => Ok(runs),
+        None => Ok(()),
     }
 }
 
-/// The published values that have a run among these members.
-pub fn attach<'a>(plan: &'a Plan, members: &[Member]) -> Vec<(&'a Published, Vec<usize>)> {
-    plan.spec.published.iter().filter_map(|entry| Some((entry, runs_of(plan, members, entry).ok()?))).collect()
+/// The published values that have a run. Under `--set` some may have none.
+pub fn attach<'a>(frame: &RunFrame<'a>) -> Vec<Attached<'a>> {
+    let attach = |entry: &'a Published| -> Result<_> {
+        let runs = frame.filter(&entry.selector)?.runs()?;
+        check(frame.plan, entry, &runs).map(|()| Attached { entry, runs })
+    };
+    frame.plan.spec.published.iter().flat_map(attach).collect()
 }

@@ -7,12 +7,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::frame::write_csv;
+use super::csv::write_csv;
 use super::measures::{Measured, in_percent};
 use super::notices::{self, Notices};
 use super::results::Results;
-use super::text::{csv_cell, plain};
 use crate::spec::measure::Measure;
+use crate::text::{csv_cell, plain};
 
 const WITH_INTERVALS: [Measure; 4] = [Measure::Rank(1), Measure::Eer, Measure::Dir(0), Measure::Dir(1)];
 const PREDICTION_COLUMNS: [&str; 10] =
@@ -80,7 +80,7 @@ pub fn write_runs(results: &Results, file: &mut dyn Write) -> Result<Remarks> {
 
 /// Six significant digits, which is all that single precision holds.
 fn distance(value: f32) -> String {
-    format!("{value:.*}", (5 - value.max(1e-9).log10().floor() as i32).max(0) as usize)
+    format!("{value:.*}", (5 - value.abs().max(1e-9).log10().floor() as i32).max(0) as usize)
 }
 
 fn predictions(id: &str, Measured { record, listing, .. }: &Measured, columns: &[String]) -> String {

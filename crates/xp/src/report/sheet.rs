@@ -3,11 +3,11 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::frame::write_csv;
+use super::csv::write_csv;
 use super::latex;
-use super::text::{markdown, one_line};
 use crate::problem::notice;
 use crate::sweep::ledger::Ledger;
+use crate::text::{markdown, one_line};
 
 pub const SYNTHETIC: &str = "SYNTHETIC DATA, not real faces";
 pub const ENDINGS: [&str; 3] = ["csv", "md", "tex"];
@@ -22,6 +22,11 @@ pub struct Cells {
 impl Cells {
     pub fn new<S: ToString>(header: impl IntoIterator<Item = S>) -> Self {
         Self { header: header.into_iter().map(|name| name.to_string()).collect(), rows: Vec::new() }
+    }
+
+    /// Adds a row. One that is too short gets empty cells.
+    pub fn push(&mut self, row: impl IntoIterator<Item = String>) {
+        self.rows.push(row.into_iter().pad_using(self.header.len(), |_| String::new()).collect());
     }
 
     /// With a last column that says so if the data is synthetic.

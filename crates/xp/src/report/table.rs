@@ -3,16 +3,34 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::grid::{Grid, Statistic, facet_name};
+use super::axis::facet_name;
+use super::frame::RunFrame;
+use super::grid::{Grid, Statistic};
+use super::published::Attached;
 use super::results::Results;
 use super::sheet::{Cells, Sheet};
-use super::text::{fixed, plain, signed};
 use crate::spec::measure::Measure;
 use crate::spec::outputs::Table;
-use crate::spec::plan::Plan;
 use crate::spec::select::Facet;
+use crate::text::{fixed, plain, signed};
 
 pub const INTERVAL_NOTE: &str = "95% intervals come from resampling subjects.";
+
+/// In a table's CSV file, the columns of one thing that its cells have.
+struct Block {
+    suffix: &'static str,
+    value: fn(&Statistic) -> Option<f64>,
+}
+
+/// The values come first. Each other block is there only if some cell has it.
+const BLOCKS: [Block; 6] = [
+    Block { suffix: "", value: |statistic| statistic.mean },
+    Block { suffix: "_sd", value: |statistic| statistic.deviation },
+    Block { suffix: "_low", value: |statistic| Some(statistic.interval?.low) },
+    Block { suffix: "_high", value: |statistic| Some(statistic.interval?.high) },
+    Block { suffix: "_published", value: |statistic| statistic.published },
+    Block { suffix: "_difference", value: |statistic| Some(statistic.mean? - statistic.published?) },
+];
 
 pub fn decimals(measure: Measure) -> usize {
     match measure {
@@ -22,8 +40,8 @@ pub fn decimals(measure: Measure) -> usize {
     }
 }
 
-pub fn layout<'a>(plan: &Plan, results: Option<&Results>, table: &'a Table) -> Result<Grid<'a>> {
-    Grid::new(plan, results, &table.output, &[&table.rows, &table.columns])
+pub fn layout<'a>(frame: &RunFrame, results: Option<&Results>, table: &'a Table) -> Result<Grid<'a>> {
+    Grid::new(frame, results, &table.output, &[&table.rows, &table.columns])
 }
 
 fn show(statistic: &Statistic, measure: Measure) -> String {
@@ -43,48 +61,34 @@ fn show(statistic: &Statistic, measure: Measure) -> String {
     [fixed(mean, digits)].into_iter().chain(extras.into_iter().flatten()).join(" ")
 }
 
-pub fn build(results: &Results, table: &Table) -> Result<Sheet> {
+pub fn build(frame: &RunFrame, results: &Results, published: &[Attached], table: &Table) -> Result<Sheet> {
     let output = &table.output;
-    let grid = layout(results.plan, Some(results), table)?;
+    let grid = layout(frame, Some(results), table)?;
     // A DIR rests on a few false alarms, and says little without its interval.
     let has_dir = output.measures.iter().any(|measure| matches!(measure, Measure::Dir(_)));
-    let statistics = grid.statistics(results, output.intervals.unwrap_or(has_dir))?;
+    let statistics = grid.statistics(results, published, output.intervals.unwrap_or(has_dir))?;
     let (rows, columns) = (&grid.axes[0], &grid.axes[1]);
-    let mut cells = vec![vec![(Statistic::default(), Measure::Rank(1)); columns.places.len()]; rows.places.len()];
-    grid.cells
+    let blocks = BLOCKS
         .iter()
-        .zip(&statistics)
-        .for_each(|(cell, statistic)| cells[cell.at[0]][cell.at[1]] = (*statistic, cell.measure));
-
-    // The values come first, then a block of columns for each other thing that any cell has.
-    type Part = fn(&Statistic) -> Option<f64>;
-    let parts: [(&str, Part); 6] = [
-        ("", |statistic| statistic.mean),
-        ("_sd", |statistic| statistic.deviation),
-        ("_low", |statistic| Some(statistic.interval?.low)),
-        ("_high", |statistic| Some(statistic.interval?.high)),
-        ("_published", |statistic| statistic.published),
-        ("_difference", |statistic| Some(statistic.mean? - statistic.published?)),
-    ];
-    let parts = parts
-        .into_iter()
-        .filter(|(suffix, part)| suffix.is_empty() || statistics.iter().any(|statistic| part(statistic).is_some()))
-        .collect_vec();
-    let has = |wanted: &str| parts.iter().any(|(suffix, _)| *suffix == wanted);
-    let headings = parts.iter().flat_map(|(suffix, _)| {
-        columns.places.iter().map(move |place| place.iter().filter(|value| !value.is_empty()).join(" ") + suffix)
-    });
+        .filter(|block| block.suffix.is_empty() || statistics.iter().any(|own| (block.value)(own).is_some()));
+    let blocks = blocks.collect_vec();
+    let has = |suffix: &str| blocks.iter().any(|block| block.suffix == suffix);
+    let heading = |(block, place): (&&Block, &Vec<String>)| {
+        place.iter().filter(|value| !value.is_empty()).join(" ") + block.suffix
+    };
+    let headings = blocks.iter().cartesian_product(&columns.places).map(heading);
     let mut data = Cells::new(table.rows.iter().map(Facet::to_string).chain(headings));
     let row_headings = table.rows.iter().map(|&facet| facet_name(facet, output));
     let mut shown =
         Cells::new(row_headings.chain((0..columns.places.len()).map(|column| columns.name(column, output, false))));
-    for (row, cells) in cells.iter().enumerate() {
-        let numbers = parts.iter().flat_map(|(_, part)| {
-            cells.iter().map(move |(statistic, _)| part(statistic).map(plain).unwrap_or_default())
-        });
-        data.rows.push(rows.places[row].iter().cloned().chain(numbers).collect());
+    for (row, cells) in grid.pivot(&statistics).into_iter().enumerate() {
+        let numbers = blocks.iter().cartesian_product(&cells).map(|(block, cell)| cell.and_then(block.value));
+        data.push(rows.places[row].iter().cloned().chain(numbers.map(|number| number.map(plain).unwrap_or_default())));
+    }
+    let texts = grid.cells.iter().zip(&statistics).map(|(cell, statistic)| show(statistic, cell.measure));
+    for (row, cells) in grid.pivot(texts).into_iter().enumerate() {
         let words = (0..table.rows.len()).map(|facet| rows.word(row, facet, output));
-        shown.rows.push(words.chain(cells.iter().map(|(statistic, measure)| show(statistic, *measure))).collect());
+        shown.push(words.chain(cells.into_iter().map(Option::unwrap_or_default)));
     }
 
     let by_measure = table.rows.iter().chain(&table.columns).any(|facet| *facet == Facet::Measure);

@@ -1,136 +1,69 @@
-//! Claims about speed. A sweep shares its stages, so these go through the recognizer, on one thread.
-
-use std::path::Path;
-use std::time::Instant;
+//! Claims about speed.
 
 use anyhow::Result;
 use itertools::Itertools;
-use perifuse::image::Region;
-use perifuse::recipe::Source;
-use perifuse::{Recipe, Recognizer, Sample};
+use perifuse::metrics::Verdict;
 
-use super::claims::Verdict;
+use super::frame::RunFrame;
 use super::sheet::{Cells, Sheet};
 use super::usable;
-use crate::dataset::crops::Crops;
 use crate::spec::outputs::{Stage, Timing};
 use crate::spec::plan::Plan;
-use crate::spec::run::Run;
-use crate::sweep::data::{Data, cuts_of};
+use crate::spec::select::Selector;
 use crate::sweep::stopwatch::Stopwatch;
+use crate::sweep::timings::{ROUNDS, Race, Times};
 
-const ROUNDS: usize = 5;
-
-/// A claim, with its faster and its slower run.
-pub type Race<'a> = (&'a Timing, [&'a Run; 2]);
-
-pub fn races(plan: &Plan) -> Result<Vec<Race<'_>>> {
-    let race = |timing: &Timing| {
-        timing.sides.iter().chain([&timing.common]).try_for_each(|selector| selector.check(plan))?;
-        let members = timing.common.pick(plan, &plan.members);
-        let runs = timing.sides.each_ref().map(|side| {
-            side.pick(plan, &members).iter().map(|member| member.run).all_equal_value().ok().map(|run| &plan.runs[run])
-        });
-        match runs {
-            [Some(a), Some(b)]
-                if a.id != b.id
-                    && a.selection == b.selection
-                    && a.views().chain(b.views()).all(|view| view.cut().is_some()) =>
-            {
-                Ok([a, b])
-            }
-            _ => Err(timing.at.error("`faster` and `slower` must each select one run, on the same images")),
-        }
+fn race<'a>(frame: &RunFrame<'a>, claim: &'a Timing) -> Result<Race<'a>> {
+    let common = frame.filter(&claim.common)?;
+    let only_run = |side: &Selector| -> Result<_> {
+        let run = common.filter(side)?.runs()?.into_iter().exactly_one().ok().map(|run| &frame.plan.runs[run]);
+        Ok(run.filter(|run| run.sources.is_empty()))
     };
-    plan.spec
-        .timings
-        .iter()
-        .map(|timing| Ok(usable(plan, race(timing))?.map(|runs| (timing, runs))))
-        .flatten_ok()
-        .collect()
+    match [only_run(&claim.sides[0])?, only_run(&claim.sides[1])?] {
+        [Some(a), Some(b)] if a.id != b.id && a.selection == b.selection => Ok(Race { claim, runs: [a, b] }),
+        _ => Err(claim.at.error("`faster` and `slower` must each select one run, on the same images")),
+    }
 }
 
-/// Seconds for all the probes, and how many those are.
-fn time(run: &Run, stage: Stage, data: &Data, crops: &Crops) -> Result<(f64, usize)> {
-    let channels = run.map_views(|view| {
-        Ok(Source {
-            region: view.region,
-            extractor: view.extractor().expect("a view of images").clone(),
-            pca: view.pca,
-        })
-    })?;
-    let split = run.protocol.split(&data.dataset)?;
-    let [faces, strips] = [Region::Face, Region::Periocular]
-        .map(|region| run.views().find(|view| view.region == region).map(|view| crops.of(view)));
-    let [training, gallery, probes] = [&split.training, &split.gallery, &split.probes].map(|rows| {
-        let crop = |crops: &Option<Vec<ndarray::ArrayView2<u8>>>, row: usize| {
-            crops.as_ref().map(|crops| crops[row].to_owned()).unwrap_or_default()
-        };
-        rows.iter()
-            .map(|&row| (Sample { face: crop(&faces, row), periocular: crop(&strips, row) }, data.labels[row]))
-            .unzip::<_, _, Vec<_>, Vec<_>>()
-    });
+pub fn races<'a>(frame: &RunFrame<'a>) -> Result<Vec<Race<'a>>> {
+    frame.plan.spec.timings.iter().map(|claim| usable(frame.plan, race(frame, claim))).flatten_ok().collect()
+}
 
-    let fitting = Instant::now();
-    let recognizer = Recognizer::fit(&Recipe { channels, fusion: run.fusion }, &training.0, &training.1)?;
-    let gallery = recognizer.enrol(&gallery.0, &gallery.1)?;
-    let identifying = Instant::now();
-    let templates = recognizer.templates(&probes.0)?;
-    let matching = Instant::now();
-    std::hint::black_box(gallery.rank(&templates)?);
-    let start = match stage {
-        Stage::Matching => matching,
-        Stage::Identifying => identifying,
-        Stage::Total => fitting,
-    };
-    Ok((start.elapsed().as_secs_f64(), split.probes.len()))
+fn verdict([faster, slower]: &[Times; 2]) -> Verdict {
+    let leads = |a: &Times, b: &Times| a.seconds[ROUNDS - 2] * 1.05 < b.seconds[1];
+    if leads(faster, slower) {
+        Verdict::Supported
+    } else if leads(slower, faster) {
+        Verdict::Contradicted
+    } else {
+        Verdict::Undecided
+    }
 }
 
 /// The median times go to `stopwatch` too.
-pub fn measure(plan: &Plan, races: &[Race], folder: &Path, stopwatch: &Stopwatch) -> Result<Option<Sheet>> {
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+pub fn sheet(plan: &Plan, races: &[Race], times: &[[Times; 2]], stopwatch: &Stopwatch) -> Sheet {
     let mut shown = Cells::new(["claim", "verdict", "claimed faster", "claimed slower"]);
-    for races in races.chunk_by(|a, b| a.1[0].selection == b.1[0].selection) {
-        let runs = races.iter().flat_map(|race| race.1).collect_vec();
-        let data = Data::load(&runs, folder)?;
-        let crops = data.cut(&cuts_of(runs.iter().flat_map(|run| run.views())))?;
-        for (timing, runs) in races {
-            // Taking turns spreads any drift of the machine over both.
-            let mut rounds = [Vec::new(), Vec::new()];
-            for side in (0..2).cycle().take(2 * ROUNDS) {
-                rounds[side].push(one_thread.install(|| time(runs[side], timing.stage, &data, &crops))?);
-            }
-            rounds.iter_mut().for_each(|times| times.sort_by(|a, b| a.0.total_cmp(&b.0)));
-            let leads = |a: usize, b: usize| rounds[a][ROUNDS - 2].0 * 1.05 < rounds[b][1].0;
-            let verdict = if leads(0, 1) {
-                Verdict::Supported
-            } else if leads(1, 0) {
-                Verdict::Contradicted
-            } else {
-                Verdict::Undecided
-            };
-            let median = |side: usize| {
-                let (seconds, probes) = rounds[side][ROUNDS / 2];
-                stopwatch.add(&format!("{} ({})", timing.text, runs[side].describe_for_reader()), probes, seconds);
-                if timing.stage == Stage::Total {
-                    format!("{:.1} ms in all", 1e3 * seconds)
-                } else {
-                    format!("{:.1} µs a probe", 1e6 * seconds / probes as f64)
-                }
-            };
-            shown.rows.push(vec![timing.text.into(), verdict.to_string(), median(0), median(1)]);
+    for (Race { claim, runs }, times) in races.iter().zip(times) {
+        let mut row = vec![claim.text.into(), verdict(times).to_string()];
+        for (run, Times { seconds, probes }) in runs.iter().zip(times) {
+            let median = seconds[ROUNDS / 2];
+            stopwatch.add(&format!("{} ({})", claim.text, run.describe_for_reader()), *probes, median);
+            row.push(match claim.stage {
+                Stage::Total => format!("{:.1} ms in all", 1e3 * median),
+                _ => format!("{:.1} µs a probe", 1e6 * median / *probes as f64),
+            });
         }
+        shown.rows.push(row);
     }
     let note = format!(
         "Medians of {ROUNDS} rounds on one thread. A verdict needs the three middle rounds of one side to be 5% under those of the other."
     );
-    let sheet = Sheet {
+    Sheet {
         title: "Timing claims, on this machine".into(),
         notes: vec![note],
         shown,
         word_columns: 2,
         synthetic: plan.is_synthetic(),
         ..Sheet::default()
-    };
-    Ok((!races.is_empty()).then_some(sheet))
+    }
 }

@@ -94,7 +94,7 @@ impl History {
         // An extending spec and `--set` may both rightly leave a sweep with nothing to act on.
         let is_as_written = spec.overrides.is_empty() && spec.path == std::path::Path::new(self.at.file);
         let chooses_views = |other: &Setting| {
-            other.key.parameter == key.parameter || ["method", "extractor"].contains(&other.key.parameter.name)
+            other.key.parameter == key.parameter || ["method", "views", "extractor"].contains(&other.key.parameter.name)
         };
         let is_left_to_set = spec.settings().any(|other| other.at.is_argument() && chooses_views(other));
         match self.wholly_hidden_by {

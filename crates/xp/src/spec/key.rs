@@ -1,38 +1,42 @@
-//! A parameter's name, with the prefixes that narrow it to a region or an extractor.
+//! A parameter's name, with the prefixes that narrow it to a view or an extractor.
 
 use std::fmt;
 
-use perifuse::image::Region;
+use perifuse::wording::suggest;
 
-use super::node::Text;
-use super::parameters::{self, EXTRACTORS, PARAMETERS, Parameter, Scope};
-use crate::problem::suggest;
+use super::node::{Text, intern};
+use super::parameters::{self, Parameter, Scope};
+use super::views;
 
-pub const REGIONS: [Region; 2] = [Region::Face, Region::Periocular];
-
-pub fn region_name(region: Region) -> &'static str {
-    match region {
-        Region::Face => "face",
-        Region::Periocular => "periocular",
-    }
-}
-
-/// A part of a run: all of it, one region, one extractor, or one of each.
+/// A part of a run: all of it, one view, one extractor, or one of each.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct Part {
-    pub region: Option<Region>,
+    pub view: Option<Text>,
     pub extractor: Option<Text>,
 }
 
 impl Part {
+    pub fn of_view(view: Text) -> Self {
+        Self { view: Some(view), extractor: None }
+    }
+
     pub fn contains(self, other: Self) -> bool {
-        (self.region.is_none() || self.region == other.region)
+        (self.view.is_none() || self.view == other.view)
             && (self.extractor.is_none() || self.extractor == other.extractor)
     }
 
     /// Of the settings that reach a view, the highest wins.
     pub fn precedence(self) -> (bool, bool) {
-        (self.region.is_some(), self.extractor.is_some())
+        (self.view.is_some(), self.extractor.is_some())
+    }
+
+    fn suits(self, scope: Scope) -> bool {
+        match scope {
+            Scope::Run => self == Self::default(),
+            Scope::Own => self.view.is_some() && self.extractor.is_none(),
+            Scope::View => self.extractor.is_none(),
+            Scope::Extractor => true,
+        }
     }
 }
 
@@ -54,35 +58,31 @@ impl Key {
         parameters::find(name).expect("a declared parameter").into()
     }
 
+    /// Any prefix that could be a view's name is taken for one. [`ViewNames`](views::ViewNames) checks that it is.
     pub fn parse(written: &str) -> Result<Self, String> {
         let name = written.trim().to_lowercase();
         let (mut rest, mut part) = (name.as_str(), Part::default());
         let mut guesses: Vec<String> = Vec::new();
         loop {
-            if let Some(parameter) = parameters::find(rest) {
-                let needs = if part.extractor.is_some() {
-                    Scope::View
-                } else if part.region.is_some() {
-                    Scope::Region
-                } else {
-                    Scope::Run
-                };
-                if parameter.scope < needs {
-                    return Err(format!("`{written}`: `{rest}` cannot be narrowed by this prefix"));
+            match parameters::find(rest) {
+                Some(parameter) if part.suits(parameter.scope) => return Ok(Self { parameter, part }),
+                Some(_) if part == Part::default() => {
+                    return Err(format!("`{written}` needs a view's name before it, as in `face.{rest}`"));
                 }
-                return Ok(Self { parameter, part });
+                Some(_) => return Err(format!("`{written}`: `{rest}` cannot be narrowed by this prefix")),
+                None => {}
             }
             let prefix = &name[..name.len() - rest.len()];
-            let allowed = PARAMETERS.iter().filter(|parameter| prefix.is_empty() || parameter.scope > Scope::Run);
-            guesses.extend(allowed.map(|parameter| format!("{prefix}{}", parameter.name)));
+            let suitable = parameters::all().iter().filter(|parameter| part.suits(parameter.scope));
+            guesses.extend(suitable.map(|parameter| format!("{prefix}{}", parameter.name)));
             let (head, tail) = rest.split_once('.').unwrap_or_default();
-            match (
-                REGIONS.into_iter().find(|&region| region_name(region) == head),
-                EXTRACTORS.iter().find(|&&known| known == head),
-            ) {
-                (Some(region), _) if part.region.is_none() => part.region = Some(region),
-                (_, Some(extractor)) if part.extractor.is_none() => part.extractor = Some(extractor),
-                _ => return Err(format!("unknown parameter `{written}`{}", suggest(written, guesses))),
+            match parameters::extractors().into_iter().find(|&known| known == head) {
+                Some(extractor) if part.extractor.is_none() => part.extractor = Some(extractor),
+                None if part.view.is_none() && views::objection(head).is_none() => part.view = Some(intern(head)),
+                _ => {
+                    guesses.retain(|guess| is_worth_suggesting(guess, part));
+                    return Err(format!("unknown parameter `{written}`{}", suggest(written, guesses)));
+                }
             }
             rest = tail;
         }
@@ -93,9 +93,16 @@ impl Key {
     }
 }
 
+/// In `gabr.scales`, the first word is likelier a misspelt prefix than a view that has `gabr.gabor.scales`.
+fn is_worth_suggesting(guess: &str, part: Part) -> bool {
+    let under_unknown_view =
+        part.view.filter(|view| !views::is_built_in(view)).and_then(|view| guess.strip_prefix(view));
+    under_unknown_view.is_none_or(|rest| rest.matches('.').count() == 1)
+}
+
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        for prefix in [self.part.region.map(region_name), self.part.extractor].into_iter().flatten() {
+        for prefix in [self.part.view, self.part.extractor].into_iter().flatten() {
             write!(f, "{prefix}.")?;
         }
         f.write_str(self.parameter.name)

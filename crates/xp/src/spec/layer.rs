@@ -82,9 +82,15 @@ pub struct Layer {
     /// In `[readings]`: the measures that stand in turn for `rank1`.
     pub measures: Vec<Measure>,
     pub settings: Vec<Setting>,
+    /// In a sweep of one of several extended specs: that spec's own base, which lies under the extending one's.
+    pub inherited: Vec<Setting>,
 }
 
 impl Layer {
+    pub fn of(settings: Vec<Setting>) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
     pub fn read(name: &str, table: &Node) -> Result<Self> {
         let mut layer = Self::default();
         for (key, node) in flatten(name, table)? {
@@ -106,6 +112,7 @@ impl Layer {
 
     pub fn remove(&mut self, key: Key) {
         self.settings.retain(|setting| setting.key != key);
+        self.inherited.retain(|setting| setting.key != key);
     }
 
     /// These settings, with those of `other` in the place of any that they share.

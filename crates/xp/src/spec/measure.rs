@@ -6,7 +6,7 @@ use anyhow::Result;
 use perifuse::metrics::Rate;
 
 use super::node::Node;
-use crate::problem::suggest;
+use perifuse::wording::suggest;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Measure {
@@ -72,10 +72,6 @@ impl Measure {
 
     pub fn is_count(self) -> bool {
         self.rate().is_none()
-    }
-
-    pub fn lower_is_better(self) -> bool {
-        matches!(self, Self::Eer | Self::Fnmr(_))
     }
 
     /// The heading of an axis or a column.

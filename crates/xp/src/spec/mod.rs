@@ -2,6 +2,7 @@
 
 mod choices;
 pub mod effect;
+mod extends;
 pub mod key;
 pub mod kind;
 pub mod layer;
@@ -10,9 +11,11 @@ pub mod node;
 pub mod outputs;
 pub mod parameters;
 pub mod plan;
-mod resolve;
+pub mod resolve;
+mod resolver;
 pub mod run;
 pub mod select;
+pub mod views;
 
 use std::path::{Path, PathBuf};
 
@@ -20,12 +23,23 @@ use anyhow::Result;
 
 use crate::problem::usage;
 use crate::{files, limits};
+use extends::Ancestry;
+use key::Key;
 use layer::{Layer, Setting};
 use node::{Node, Origin, Text, keep};
 use outputs::{Chart, Claim, Published, Table, Timing};
+use select::{Facet, Selector};
+use views::ViewNames;
 
-/// The paper's experiments. The file is a copy of `experiments/paper.toml`, and a test keeps them equal.
+/// A spec that comes with the program. Its file is a copy of the one in `experiments/`, and a test keeps them equal.
+struct BuiltIn {
+    name: &'static str,
+    text: &'static str,
+}
+
 const PAPER: &str = include_str!("../../specs/paper.toml");
+const BUILT_IN: [BuiltIn; 2] =
+    [BuiltIn { name: "paper", text: PAPER }, BuiltIn { name: "best", text: include_str!("../../specs/best.toml") }];
 
 #[derive(Debug, Clone, Default)]
 pub struct Spec {
@@ -45,15 +59,18 @@ pub struct Spec {
     pub claims: Vec<Claim>,
     pub published: Vec<Published>,
     pub timings: Vec<Timing>,
+    /// Every view that it or an extended spec has named, even if a later `views` leaves that one out.
+    view_names: ViewNames,
 }
 
 impl Spec {
     pub fn paper(overrides: &[String]) -> Result<Self> {
-        Self { built_in: true, ..Self::parse(Path::new("paper.toml"), PAPER.into(), true)? }.overridden(overrides)
+        Self { built_in: true, ..Self::parse(Path::new("paper.toml"), PAPER.into(), &mut Ancestry::default())? }
+            .overridden(overrides)
     }
 
     pub fn load(path: &Path, overrides: &[String]) -> Result<Self> {
-        Self::read(path, true)?.overridden(overrides)
+        Self::read(path, &mut Ancestry::default())?.overridden(overrides)
     }
 
     /// Comments and layout aside.
@@ -71,22 +88,6 @@ impl Spec {
         }
     }
 
-    /// Makes its paths hold from the spec that extends it.
-    fn seen_from(mut self, extends: &Node) -> Result<Self> {
-        let folder = Path::new(extends.text("extends")?).parent().unwrap_or(Path::new(""));
-        for setting in self.sweeps.iter_mut().chain([&mut self.base]).flat_map(|layer| &mut layer.settings) {
-            if let kind::Kind::Path(names) = setting.key.parameter.kind {
-                setting
-                    .values
-                    .iter_mut()
-                    .filter(|value| !names.contains(value))
-                    .for_each(|path| *path = keep(folder.join(*path).to_string_lossy()));
-                setting.at = extends.at;
-            }
-        }
-        Ok(self)
-    }
-
     /// Whether the claims and published values are to be judged across `[readings]`.
     pub fn is_study(&self) -> bool {
         !(self.readings.settings.is_empty() && self.readings.measures.is_empty())
@@ -96,12 +97,12 @@ impl Spec {
         self.path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    fn read(path: &Path, may_extend: bool) -> Result<Self> {
+    fn read(path: &Path, ancestry: &mut Ancestry) -> Result<Self> {
         let text = files::read_text(path, limits::SPEC_BYTES).map_err(|error| usage!("{error:#}"))?;
-        Self::parse(path, text, may_extend)
+        Self::parse(path, text, ancestry)
     }
 
-    fn parse(path: &Path, text: String, may_extend: bool) -> Result<Self> {
+    fn parse(path: &Path, text: String, ancestry: &mut Ancestry) -> Result<Self> {
         const KEYS: &[&str] = &[
             "title",
             "description",
@@ -117,15 +118,16 @@ impl Spec {
         ];
         let root = Node::parse(keep(path.to_string_lossy()), &text)?;
         let entries = layer::flatten("a spec", &root)?;
-        if let Some((name, node)) = entries.iter().find(|(name, _)| key::Key::parse(name).is_ok()) {
+        // `base.divisions` would pass for a parameter of a view, and `[bsae]` for one of a view that does not exist.
+        let is_parameter = |name: &str| Key::parse(name).is_ok_and(|key| key.part.view.is_none_or(views::is_built_in));
+        if let Some((name, node)) = entries.iter().find(|(name, _)| is_parameter(name)) {
             return Err(node.at.error(format_args!("`{name}` is a parameter; put it under [base] or [[sweep]]")));
         } else if entries.is_empty() {
             return Err(root.at.error("the spec is empty; it needs [base] or [[sweep]]"));
         }
         let fields = root.fields("a spec", KEYS)?;
         let mut spec = match fields.get("extends") {
-            Some(node) if may_extend => Self::read(&node.at.locate(node.text("extends")?), false)?.seen_from(node)?,
-            Some(node) => return Err(node.at.error("a spec that is extended cannot itself use `extends`")),
+            Some(node) => ancestry.inherit(path, node)?,
             None => Self::default(),
         };
         let layer = |name| fields.get(name).map_or(Ok(Layer::default()), |node| Layer::read(name, node));
@@ -140,6 +142,7 @@ impl Spec {
         spec.tables = fields.each("table", Table::read)?;
         spec.charts = fields.each("chart", Chart::read)?;
         spec.timings = fields.each("timing", Timing::read)?;
+        spec.view_names = spec.view_names.with_those_of(spec.settings());
         Ok(spec)
     }
 
@@ -162,10 +165,49 @@ impl Spec {
             self.charts.iter_mut().for_each(|chart| chart.output.caption = note);
         }
         self.overrides = overrides.to_vec();
-        Ok(self)
+        self.check_names(&self.view_names.with_those_of(self.settings()))?;
+        Ok(self.without_muct_choices_on_other_data())
     }
 
-    pub fn settings(&self) -> impl Iterator<Item = &Setting> {
-        [&self.base, &self.readings].into_iter().chain(&self.sweeps).flat_map(|layer| &layer.settings)
+    fn check_names(&self, views: &ViewNames) -> Result<()> {
+        self.settings()
+            .chain(self.selectors().flat_map(|selector| &selector.settings))
+            .try_for_each(|own| views.check(own))?;
+        for (facet, at) in self.facets() {
+            facet.key().map_or(Ok(()), |key| views.check_key(key, at))?;
+        }
+        Ok(())
+    }
+
+    /// All that set a parameter of some run.
+    pub fn settings(&self) -> impl Iterator<Item = &Setting> + Clone {
+        let layers = [&self.base, &self.readings].into_iter().chain(&self.sweeps);
+        layers.flat_map(|layer| layer.inherited.iter().chain(&layer.settings))
+    }
+
+    fn selectors(&self) -> impl Iterator<Item = &Selector> {
+        (self.tables.iter().map(|table| &table.output.selector))
+            .chain(self.charts.iter().map(|chart| &chart.output.selector))
+            .chain(self.claims.iter().flat_map(|claim| claim.sides.iter().chain([&claim.common])))
+            .chain(self.timings.iter().flat_map(|timing| timing.sides.iter().chain([&timing.common])))
+            .chain(self.published.iter().map(|entry| &entry.selector))
+    }
+
+    /// What the axes of its tables and charts go by, each with where its table or chart was written.
+    fn facets(&self) -> Vec<(Facet, Origin)> {
+        let mut facets = Vec::new();
+        for table in &self.tables {
+            facets.extend(table.rows.iter().chain(&table.columns).map(|&facet| (facet, table.output.at)));
+        }
+        for chart in &self.charts {
+            facets.extend(chart.facets().concat().into_iter().map(|facet| (facet, chart.output.at)));
+        }
+        facets
+    }
+
+    /// Every key that it sets, selects by or puts on an axis.
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        let settings = self.settings().chain(self.selectors().flat_map(|selector| &selector.settings));
+        settings.map(|setting| setting.key).chain(self.facets().into_iter().filter_map(|(facet, _)| facet.key()))
     }
 }

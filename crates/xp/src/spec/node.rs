@@ -1,19 +1,31 @@
 //! TOML as a tree in which every value knows where it was written.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use anyhow::{Error, Result};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use crate::problem::{suggest, usage};
+use crate::problem::usage;
+use perifuse::wording::suggest;
 
 /// A spec's text lives as long as the program, so that thousands of runs share it for free.
 pub type Text = &'static str;
 
 pub fn keep(text: impl Into<String>) -> Text {
     text.into().leak()
+}
+
+/// The same for text that many runs make anew, which is then kept only once.
+pub fn intern(text: &str) -> Text {
+    static KEPT: Mutex<BTreeSet<Text>> = Mutex::new(BTreeSet::new());
+    let mut kept = KEPT.lock().expect("no holder panics");
+    let text = kept.get(text).copied().unwrap_or_else(|| keep(text));
+    kept.insert(text);
+    text
 }
 
 /// A line of a spec, or with line 0, a `--set` argument.

@@ -1,6 +1,6 @@
 //! A spec's sweeps, multiplied out.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -10,10 +10,11 @@ use super::effect::{Effects, Finding};
 use super::key::{Key, Part};
 use super::layer::Layer;
 use super::node::{Origin, Text, keep};
-use super::parameters::PARAMETERS;
-use super::resolve::Resolver;
+use super::parameters::{self, Scope};
+use super::resolve::{self, Catalogue, Shared};
+use super::resolver::Resolver;
 use super::run::Run;
-use crate::dataset::{Contents, Source};
+use super::views;
 use crate::limits::RUNS;
 use crate::problem::{list, notice_at, usage};
 
@@ -21,13 +22,12 @@ use crate::problem::{list, notice_at, usage};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Member {
     pub run: usize,
+    /// The sweep's place in the spec.
+    pub sweep: usize,
     pub label: Option<Text>,
     /// Which combination of `[readings]` it belongs to.
     pub reading: usize,
 }
-
-/// What the data sets hold, by their names in the spec.
-pub type Catalogue = BTreeMap<String, Contents>;
 
 #[derive(Debug)]
 pub struct Plan {
@@ -53,7 +53,7 @@ impl Plan {
         }
         let plan = Self::as_stored(spec, Catalogue::new())?;
         let refused = plan.findings.iter().filter(|finding| finding.is_refused);
-        let problems = refused.map(|finding| format!("{}: {}", finding.at, finding.message)).collect_vec();
+        let problems = refused.map(|finding| format!("{}: {}", finding.at, finding.message)).unique().collect_vec();
         if !problems.is_empty() {
             return Err(usage!("{}", list(&plan.spec.path.to_string_lossy(), &problems)));
         }
@@ -63,12 +63,10 @@ impl Plan {
 
     /// The plan of stored results, whatever its settings' effects. Data sets that `catalogue` does
     /// not know are looked at.
-    pub fn as_stored(spec: Spec, mut catalogue: Catalogue) -> Result<Self> {
+    pub fn as_stored(spec: Spec, catalogue: Catalogue) -> Result<Self> {
         let whole = Origin { file: keep(spec.path.to_string_lossy()), line: 1 };
         let sweeps = if spec.sweeps.is_empty() { &[Layer::default()][..] } else { &spec.sweeps };
-        let mut base = spec.base.clone();
-        spec.readings.settings.iter().for_each(|reading| base.remove(reading.key));
-        let layers: Vec<_> = sweeps.iter().map(|sweep| base.clone().under(sweep)).collect();
+        let layers = sweeps.iter().map(|sweep| spec.settings_of(sweep)).collect_vec();
         let count = layers
             .iter()
             .map(Layer::combinations)
@@ -79,40 +77,36 @@ impl Plan {
             return Err(widest.error(format_args!("the sweeps make {count} runs, over the limit of {RUNS}")));
         }
 
-        let mut contents = |source: &Source| match catalogue.get(source.name()) {
-            Some(&known) => Ok(known),
-            None => source.contents().inspect(|&found| _ = catalogue.insert(source.name().into(), found)),
-        };
+        let mut shared = Shared { catalogue, ..Shared::default() };
         let (mut runs, mut members, mut by_id) = (Vec::new(), Vec::new(), HashMap::new());
         let mut effects = Effects::default();
         for (reading, read_as) in spec.readings.product().enumerate() {
-            for layer in &layers {
+            for (sweep, layer) in layers.iter().enumerate() {
                 for mut choices in layer.product() {
                     // What a sweep sets is part of its question, and no reading changes it.
                     choices.extend(
                         read_as.iter().filter(|choice| layer.settings.iter().all(|setting| setting.key != choice.key)),
                     );
-                    let (run, of_choices) = Resolver::new(&choices, whole).resolve(&mut contents)?;
-                    choices.iter().zip(of_choices).for_each(|(&choice, effect)| effects.add(choice, effect));
+                    let mut values = Resolver::new(&choices, whole);
+                    let run = resolve::run(&mut values, &mut shared)?;
+                    choices.iter().zip(values.effects).for_each(|(&choice, effect)| effects.add(choice, effect));
                     let index = *by_id.entry(run.id.clone()).or_insert(runs.len());
                     if index == runs.len() {
                         runs.push(run);
                     }
-                    members.push(Member { run: index, label: layer.label, reading });
+                    members.push(Member { run: index, sweep, label: layer.label, reading });
                 }
             }
         }
-        let findings = effects.findings(&spec);
-        let mut keys = Vec::new();
-        for parameter in PARAMETERS {
-            keys.push(parameter.into());
-            let narrowed = spec
-                .settings()
-                .map(|setting| setting.key)
-                .filter(|key| key.parameter == parameter && key.part != Part::default());
-            keys.extend(narrowed.sorted_by_key(Key::to_string).dedup());
-        }
-        Ok(Self { spec, runs, members: members.into_iter().unique().collect(), keys, catalogue, findings })
+        let (findings, keys) = (effects.findings(&spec), columns_for(&spec));
+        Ok(Self {
+            spec,
+            runs,
+            members: members.into_iter().unique().collect(),
+            keys,
+            catalogue: shared.catalogue,
+            findings,
+        })
     }
 
     /// The keys that the spec sets, and that take several values among these runs.
@@ -125,7 +119,45 @@ impl Plan {
             .collect()
     }
 
+    /// A parameter, other than the seed, in which these runs differ.
+    pub fn free_key(&self, runs: &[usize]) -> Option<Key> {
+        let differs = |key: &Key| !key.is_seed() && !runs.iter().map(|&run| self.runs[run].value(*key)).all_equal();
+        if runs.len() < 2 {
+            return None;
+        }
+        // One that takes several values says more than one that merely does not apply to some.
+        self.varying(runs.iter().map(|&run| &self.runs[run])).into_iter().chain(self.keys.iter().copied()).find(differs)
+    }
+
     pub fn is_synthetic(&self) -> bool {
         self.catalogue.values().any(|contents| contents.synthetic)
     }
+}
+
+impl Spec {
+    /// A sweep's own settings over all the defaults under it, except those that `[readings]` replace.
+    fn settings_of(&self, sweep: &Layer) -> Layer {
+        let mut defaults = Layer::of(sweep.inherited.clone()).under(&self.base);
+        self.readings.settings.iter().for_each(|reading| defaults.remove(reading.key));
+        defaults.under(sweep)
+    }
+}
+
+/// Every parameter, with each prefixed form of it that the spec sets. One that needs a prefix stands for the usual views too.
+fn columns_for(spec: &Spec) -> Vec<Key> {
+    let mut keys = Vec::new();
+    for parameter in parameters::all() {
+        let usual = match parameter.scope {
+            Scope::Own => views::USUAL.map(Part::of_view).to_vec(),
+            _ => vec![Part::default()],
+        };
+        keys.extend(usual.iter().map(|&part| Key { parameter, part }));
+        let set = spec.settings().map(|setting| setting.key);
+        keys.extend(
+            set.filter(|key| key.parameter == parameter && !usual.contains(&key.part))
+                .sorted_by_key(Key::to_string)
+                .dedup(),
+        );
+    }
+    keys
 }

@@ -1,44 +1,27 @@
 //! One run: what the stages are to do, and the parameter values that said so.
 
 use itertools::Itertools;
-use perifuse::features::Extractor;
-use perifuse::fusion::FusionSettings;
-use perifuse::image::{Crop, Region};
-use perifuse::subspace::Reduction;
+use perifuse::Recipe;
+use perifuse::pipeline::{Cut, View};
+use perifuse::protocol::Protocol;
 
 use super::key::{Key, Part};
 use super::node::Text;
+use super::parameters::Scope;
 use crate::dataset::Selection;
 use crate::dataset::matrix::MatrixFile;
-use crate::dataset::split::Protocol;
+use crate::dataset::scores::ScoreFile;
 
-/// Where one view's features come from.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Input {
-    Image(Crop, Extractor),
-    Matrix(MatrixFile),
+/// The files that a run's views read in place of images. Its recipe has them by their keys.
+#[derive(Debug, Clone, Default)]
+pub struct Sources {
+    pub matrices: Vec<MatrixFile>,
+    pub scores: Vec<ScoreFile>,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct ViewPlan {
-    pub region: Region,
-    /// The extractor's name, or `features`.
-    pub name: Text,
-    pub input: Input,
-    pub pca: Option<Reduction>,
-}
-
-impl ViewPlan {
-    pub fn extractor(&self) -> Option<&Extractor> {
-        if let Input::Image(_, extractor) = &self.input { Some(extractor) } else { None }
-    }
-
-    pub fn matrix(&self) -> Option<&MatrixFile> {
-        if let Input::Matrix(file) = &self.input { Some(file) } else { None }
-    }
-
-    pub fn cut(&self) -> Option<(Region, Crop)> {
-        if let Input::Image(crop, _) = self.input { Some((self.region, crop)) } else { None }
+impl Sources {
+    pub fn is_empty(&self) -> bool {
+        self.matrices.is_empty() && self.scores.is_empty()
     }
 }
 
@@ -57,8 +40,8 @@ pub struct Run {
     pub id: String,
     pub selection: Selection,
     pub protocol: Protocol,
-    pub channels: Vec<Vec<ViewPlan>>,
-    pub fusion: FusionSettings,
+    pub recipe: Recipe,
+    pub sources: Sources,
     /// Whether the spec itself sets `split`, and does not leave it to the data.
     pub states_split: bool,
     /// The same for `crop`.
@@ -67,17 +50,9 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn views(&self) -> impl Iterator<Item = &ViewPlan> {
-        self.channels.iter().flatten()
-    }
-
-    /// Something for each view, channel by channel.
-    pub fn map_views<T>(&self, mut map: impl FnMut(&ViewPlan) -> anyhow::Result<T>) -> anyhow::Result<Vec<Vec<T>>> {
-        self.channels.iter().map(|channel| channel.iter().map(&mut map).collect()).collect()
-    }
-
-    pub fn reductions(&self) -> Vec<Vec<Option<Reduction>>> {
-        self.channels.iter().map(|channel| channel.iter().map(|view| view.pca).collect()).collect()
+    /// The crops that its views read, each once.
+    pub fn cuts(&self) -> Vec<Cut> {
+        self.recipe.views.iter().filter_map(View::cut).unique().collect()
     }
 
     fn reached_by(&self, key: Key) -> impl Iterator<Item = &Used> {
@@ -98,8 +73,8 @@ impl Run {
     /// The values that are not defaults, keyed one way however the spec reached them.
     pub fn settings(&self) -> Vec<(Key, Text)> {
         let setting = |used: &Used| {
-            let shared =
-                self.used.iter().all(|other| other.key.parameter != used.key.parameter || other.value == used.value);
+            let shared = used.key.parameter.scope != Scope::Own
+                && self.used.iter().all(|other| other.key.parameter != used.key.parameter || other.value == used.value);
             (if shared { Key { part: Part::default(), ..used.key } } else { used.key }, used.value)
         };
         self.used

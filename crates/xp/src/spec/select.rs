@@ -1,14 +1,15 @@
 //! Picking runs, and naming the ways in which they differ.
 
 use std::fmt;
+use std::ops::Range;
 
 use anyhow::Result;
 
 use super::key::Key;
 use super::layer::{Setting, flatten};
 use super::node::{Node, Origin, Text, keep};
-use super::plan::{Member, Plan};
-use crate::problem::suggest;
+use super::plan::Plan;
+use perifuse::wording::suggest;
 
 /// Something that a table's rows or a chart's series can go by.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,6 +23,14 @@ pub enum Facet {
 }
 
 impl Facet {
+    pub fn key(self) -> Option<Key> {
+        if let Self::Parameter(key) = self { Some(key) } else { None }
+    }
+
+    pub fn probe_column(self) -> Option<Text> {
+        if let Self::Probe(column) = self { Some(column) } else { None }
+    }
+
     pub fn read(node: &Node) -> Result<Self> {
         let name = node.text("an axis")?.to_lowercase();
         Ok(match (name.as_str(), name.strip_prefix("probe.")) {
@@ -51,8 +60,16 @@ impl fmt::Display for Facet {
 /// A `where` table. A run passes if it has one of the listed values for each key that applies to it.
 #[derive(Debug, Clone, Default)]
 pub struct Selector {
-    pub labels: Vec<(Text, Origin)>,
+    pub labels: Vec<Label>,
     pub settings: Vec<Setting>,
+    /// If it came from one of several extended specs, the places of that spec's sweeps.
+    pub sweeps: Option<Range<usize>>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Label {
+    pub text: Text,
+    at: Origin,
 }
 
 impl Selector {
@@ -64,8 +81,11 @@ impl Selector {
         let mut selector = Self::default();
         for (key, node) in entries {
             if key == "label" {
-                selector.labels =
-                    node.items().iter().map(|label| Ok((label.text("label")?, label.at))).collect::<Result<_>>()?;
+                selector.labels = node
+                    .items()
+                    .iter()
+                    .map(|label| Ok(Label { text: label.text("label")?, at: label.at }))
+                    .collect::<Result<_>>()?;
             } else {
                 selector.settings.push(Setting::read(&key, node)?);
             }
@@ -76,30 +96,11 @@ impl Selector {
     /// Refuses a label that no sweep has.
     pub fn check(&self, plan: &Plan) -> Result<()> {
         let known: Vec<_> = plan.spec.sweeps.iter().filter_map(|sweep| sweep.label).collect();
-        match self.labels.iter().find(|(label, _)| !known.contains(label)) {
-            Some((label, at)) => {
+        match self.labels.iter().find(|label| !known.contains(&label.text)) {
+            Some(Label { text: label, at }) => {
                 Err(at.error(format_args!("no sweep has the `label` \"{label}\"{}", suggest(label, known))))
             }
             None => Ok(()),
         }
-    }
-
-    fn accepts(&self, plan: &Plan, member: &Member) -> bool {
-        let run = &plan.runs[member.run];
-        let passes = |setting: &Setting| {
-            run.value(setting.key).map_or(!run.uses(setting.key), |value| setting.values.contains(&value))
-        };
-        (self.labels.is_empty() || self.labels.iter().any(|(label, _)| member.label == Some(label)))
-            && self.settings.iter().all(passes)
-    }
-
-    /// The members that pass.
-    pub fn pick(&self, plan: &Plan, members: &[Member]) -> Vec<Member> {
-        // A value that no run has must not quietly leave just the runs that lack the key.
-        let occurs = |setting: &Setting| {
-            plan.runs.iter().any(|run| run.value(setting.key).is_some_and(|value| setting.values.contains(&value)))
-        };
-        let members = if self.settings.iter().all(occurs) { members } else { &[] };
-        members.iter().copied().filter(|member| self.accepts(plan, member)).collect()
     }
 }

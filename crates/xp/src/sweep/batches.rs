@@ -1,11 +1,9 @@
-//! Sharing a stage's results between runs, in bounded memory.
+//! Dividing runs into batches that share a stage's results, in bounded memory.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
 
-use anyhow::Result;
-
-use crate::dataset::number;
+use perifuse::protocol::number;
 
 /// Groups in the order of their first items.
 pub fn group_by<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
@@ -17,66 +15,77 @@ pub fn group_by<T, K: Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl F
     groups
 }
 
-/// Takes runs a batch at a time. `make` gets the keys that the batch needs and the last did not
-/// have, and `consume` then gets the batch with a value for each of its keys.
-///
-/// A batch's keys cost no more than `budget`, or than the one run that needs most. Since stages
-/// never wait for each other, no thread blocks and none can deadlock.
-pub fn share<K: Ord + Copy, V>(
+/// Some runs, and the results of one stage that they need.
+#[derive(Debug)]
+pub struct Batch<K> {
+    pub runs: Vec<usize>,
+    pub keys: Vec<K>,
+}
+
+/// A run, with its keys as numbers. Sorting these brings runs with the same keys together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Waiting {
+    keys: BTreeSet<usize>,
+    run: usize,
+}
+
+/// A batch's keys cost no more than `budget`, or than those of the one run that needs most. Keys that
+/// are met earlier in `runs` come in earlier batches.
+pub fn batches<K: Hash + Eq + Clone>(
     runs: &[usize],
     needs: impl Fn(usize) -> Vec<K>,
-    (cost, budget): (impl Fn(K) -> usize, usize),
-    make: impl Fn(&[K]) -> Result<Vec<V>>,
-    consume: impl Fn(&[usize], &BTreeMap<K, V>) -> Result<()>,
-) -> Result<()> {
-    let mut queue: Vec<(BTreeSet<K>, usize)> =
-        runs.iter().map(|&run| (needs(run).into_iter().collect(), run)).collect();
-    queue.sort();
-    let budget = queue.iter().map(|(keys, _)| keys.iter().map(|&key| cost(key)).sum()).fold(budget, usize::max);
-    let (mut queue, mut held) = (queue.into_iter().peekable(), BTreeMap::new());
-    while queue.peek().is_some() {
-        let (mut batch, mut keys, mut spent) = (Vec::new(), BTreeSet::new(), 0);
-        let extra = |own: &BTreeSet<K>, keys: &BTreeSet<K>| own.difference(keys).map(|&key| cost(key)).sum::<usize>();
-        while let Some((own, run)) = queue.next_if(|(own, _)| spent + extra(own, &keys) <= budget) {
-            spent += extra(&own, &keys);
-            keys.extend(own);
-            batch.push(run);
+    cost: impl Fn(&K) -> usize,
+    budget: usize,
+) -> Vec<Batch<K>> {
+    let (mut numbers, mut keys, mut costs, mut queue) = (HashMap::new(), Vec::new(), Vec::new(), Vec::new());
+    for &run in runs {
+        let mut own = BTreeSet::new();
+        for key in needs(run) {
+            own.insert(*numbers.entry(key).or_insert_with_key(|key| {
+                keys.push(key.clone());
+                costs.push(cost(key));
+                keys.len() - 1
+            }));
         }
-        held.retain(|key, _| keys.contains(key));
-        let missing: Vec<K> = keys.into_iter().filter(|key| !held.contains_key(key)).collect();
-        if !missing.is_empty() {
-            held.extend(missing.iter().copied().zip(make(&missing)?));
-        }
-        consume(&batch, &held)?;
+        queue.push(Waiting { keys: own, run });
     }
-    Ok(())
+    queue.sort();
+    let cost_beyond =
+        |held: &BTreeSet<usize>, own: &Waiting| own.keys.difference(held).map(|&key| costs[key]).sum::<usize>();
+    let budget = queue.iter().map(|own| cost_beyond(&BTreeSet::new(), own)).fold(budget, usize::max);
+
+    let (mut batches, mut queue) = (Vec::new(), queue.into_iter().peekable());
+    while queue.peek().is_some() {
+        let (mut runs, mut held, mut spent) = (Vec::new(), BTreeSet::new(), 0);
+        while let Some(next) = queue.next_if(|next| spent + cost_beyond(&held, next) <= budget) {
+            spent += cost_beyond(&held, &next);
+            held.extend(next.keys);
+            runs.push(next.run);
+        }
+        batches.push(Batch { runs, keys: held.into_iter().map(|key| keys[key].clone()).collect() });
+    }
+    batches
 }
 
 #[cfg(test)]
 mod tests {
-    use std::cell::RefCell;
-
     use super::*;
 
     #[test]
     fn each_key_is_made_once_and_few_are_held() {
         // Face, periocular and two fusions, for each of ten extractors.
-        let needs =
-            |run: usize| [&[0][..], &[1], &[0, 1], &[0, 1]][run % 4].iter().map(|view| run / 4 * 2 + view).collect();
+        let needs = |run: usize| -> Vec<usize> {
+            [&[0][..], &[1], &[0, 1], &[0, 1]][run % 4].iter().map(|view| run / 4 * 2 + view).collect()
+        };
         for budget in [0, 3, 4] {
-            let (made, done) = (RefCell::new(Vec::new()), RefCell::new(0));
-            let make = |keys: &[usize]| {
-                made.borrow_mut().extend_from_slice(keys);
-                Ok(keys.to_vec())
-            };
-            let consume = |batch: &[usize], held: &BTreeMap<usize, usize>| {
-                assert!(held.len() <= budget.max(2));
-                assert!(batch.iter().flat_map(|&run| -> Vec<usize> { needs(run) }).all(|key| held[&key] == key));
-                *done.borrow_mut() += batch.len();
-                Ok(())
-            };
-            share(&Vec::from_iter(0..40), needs, (|_| 1, budget), make, consume).unwrap();
-            assert_eq!((made.into_inner(), done.into_inner()), (Vec::from_iter(0..20), 40));
+            let (mut made, mut held, mut done) = (Vec::new(), Vec::new(), 0);
+            for batch in batches(&Vec::from_iter(0..40), needs, |_| 1, budget) {
+                assert!(batch.keys.len() <= budget.max(2));
+                assert!(batch.runs.iter().flat_map(|&run| needs(run)).all(|key| batch.keys.contains(&key)));
+                made.extend(batch.keys.iter().copied().filter(|key| !held.contains(key)));
+                (held, done) = (batch.keys, done + batch.runs.len());
+            }
+            assert_eq!((made, done), (Vec::from_iter(0..20), 40));
         }
     }
 }

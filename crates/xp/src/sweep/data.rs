@@ -1,152 +1,100 @@
 //! The samples of some runs: loaded, checked and fingerprinted before any work starts.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fmt::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
-use ndarray::Array2;
-use perifuse::features::Features;
-use perifuse::templates::Metric;
+use perifuse::matching::{Gallery, Metric};
+use perifuse::pipeline::{Cache, Cut, Inputs, KnownSamples, Source, View};
+use perifuse::protocol::{Order, Problem, Problems, Protocol, Roster, Split};
+use perifuse::{Recipe, Recognizer};
 use rayon::prelude::*;
 
 use super::footprint::Footprint;
-use crate::dataset::copies::{ViewHashes, find_copies, find_twins, is_blank};
-use crate::dataset::crops::{Crops, Cut};
-use crate::dataset::matrix::{Matrix, MatrixFile};
-use crate::dataset::pixels::Files;
-use crate::dataset::split::Order;
-use crate::dataset::{Dataset, Picture};
-use crate::problem::{examples, notice, refuse, usage};
-use crate::spec::key::region_name;
-use crate::spec::run::{Input, Run, ViewPlan};
+use crate::dataset::crops::Crops;
+use crate::dataset::evidence::{Evidence, SelectedRows};
+use crate::dataset::matrix::ArrayPath;
+use crate::dataset::scores::Scores;
+use crate::dataset::{Dataset, Photo};
+use crate::problem::{list, notice, refuse, usage};
+use crate::spec::run::Run;
 use crate::{files, limits, progress};
 
 pub struct Data {
     pub dataset: Dataset,
+    pub roster: Roster,
     /// Each sample's subject, as a number.
     pub labels: Vec<usize>,
     /// The hashes of each sample's files.
-    pub hashes: Vec<Vec<u128>>,
-    matrices: BTreeMap<MatrixFile, SelectedRows>,
-    /// A hash of everything about the samples, apart from those matrices.
+    hashes: Vec<Vec<u128>>,
+    /// The files of features and of scores, by the keys that recipes have for them.
+    matrices: HashMap<String, SelectedRows>,
+    scores: HashMap<String, Scores>,
+    /// The hashes of the files that extractors read.
+    extractor_files: HashMap<PathBuf, u128>,
+    /// A hash of everything about the samples, apart from those three kinds of file.
     pub fingerprint: String,
     pub footprint: Footprint,
 }
 
-/// The selected samples' part of a file of features.
-struct SelectedRows {
-    features: Features,
-    hash: u128,
-    notices: Vec<String>,
-}
-
-/// What every view shows of the selected samples.
-struct Views {
-    hashes: Vec<Vec<u128>>,
-    /// One for each file of features.
-    values: Vec<Array2<f64>>,
-    /// Those of the images, and then those of the files of features.
-    view_hashes: Vec<ViewHashes>,
-    notice: Option<String>,
-}
-
-pub fn cuts_of<'a>(views: impl Iterator<Item = &'a ViewPlan>) -> Vec<Cut> {
-    views.filter_map(ViewPlan::cut).unique_by(|cut| format!("{cut:?}")).collect()
-}
-
-/// One for each region, which is enough to find a bad image.
-fn one_cut_each<'a>(views: impl Iterator<Item = &'a ViewPlan>) -> Vec<Cut> {
-    views.filter_map(ViewPlan::cut).unique_by(|cut| cut.0).collect()
+/// One cut of each image, which is enough to find a bad one.
+fn one_cut_each<'a>(runs: impl Iterator<Item = &'a Run>) -> Vec<Cut> {
+    runs.flat_map(Run::cuts).unique_by(|cut| cut.own_image.clone()).collect()
 }
 
 /// Refuses a column that holds the split or the eyes and would have no effect, unless the spec has decided.
 fn check_overlooked_columns(dataset: &Dataset, runs: &[&Run]) -> Result<()> {
     let mut by_default = runs.iter().filter(|run| !run.states_split && run.protocol.order != Order::Role);
     dataset.refuse_split_column(|column| by_default.any(|run| !run.protocol.filters_by(column)))?;
-    if runs.iter().any(|run| !run.states_crop && run.views().any(|view| view.cut().is_some())) {
+    if runs.iter().any(|run| !run.states_crop && run.cuts().iter().any(|cut| cut.own_image.is_none())) {
         dataset.refuse_eye_columns()?;
     }
     Ok(())
 }
 
-impl Views {
-    /// Refuses the data set if it has any problem, and lists them all.
-    fn read(dataset: &Dataset, matrices: &[Matrix], cuts: &[Cut]) -> Result<Self> {
-        let files = if cuts.is_empty() { Files::none(dataset.samples.len()) } else { Files::read(dataset) };
-        let (values, unmatched): (Vec<_>, Vec<_>) =
-            matrices.iter().map(|matrix| matrix.values_of(&dataset.samples)).partition_result();
-        let mut problems = [&dataset.problems[..], &files.unreadable].concat();
-        problems.extend(unmatched.iter().map(|error| format!("{error:#}")));
-        if !problems.is_empty() {
-            // It fails anyway, so look for what only decoding shows.
-            problems.extend(dataset.cutting_problems(cuts));
-            refuse(&dataset.name, &problems.into_iter().unique().collect_vec())?;
-        }
-        let (mut view_hashes, labels) = (files.views, dataset.labels());
-        view_hashes.extend(values.iter().map(|values| ViewHashes::of_matrix(values.view(), &labels)));
-        Ok(Self { hashes: files.hashes, values, view_hashes, notice: files.notice })
-    }
-
-    /// The same, once each copy has left the selection.
-    fn without_copies(dataset: &mut Dataset, matrices: &[Matrix], cuts: &[Cut], by_role: bool) -> Result<Self> {
-        // An image that stands in for a copy may be a copy too.
-        loop {
-            let views = Self::read(dataset, matrices, cuts)?;
-            let has_changed = dataset.merge_copies(find_copies(&views.view_hashes, dataset.samples.len()), by_role);
-            refuse(&dataset.name, &dataset.problems)?;
-            if !has_changed {
-                return Ok(views);
-            }
-        }
-    }
+fn files_of_extractors(run: &Run) -> impl Iterator<Item = PathBuf> {
+    run.recipe.views.iter().filter_map(|view| view.source.imaging()).flat_map(|imaging| imaging.descriptor.files())
 }
 
 impl Data {
-    /// `runs` all have the same selection.
+    /// `runs` all have the same selection. `folder` is the data folder.
     pub fn load(runs: &[&Run], folder: &Path) -> Result<Self> {
-        let views = || runs.iter().flat_map(|run| run.views());
-        let (selection, files) = (&runs[0].selection, views().filter_map(ViewPlan::matrix).unique().collect_vec());
-        let mut dataset = Dataset::load(selection, folder)?;
+        let (selection, cuts) = (&runs[0].selection, one_cut_each(runs.iter().copied()));
+        let own_images = cuts.iter().filter_map(|cut| cut.own_image.as_deref()).collect_vec();
+        let mut dataset = Dataset::load(selection, &own_images, folder)?;
         check_overlooked_columns(&dataset, runs)?;
-        let mut matrices = Vec::new();
-        // Rows cannot be matched with a list that has gaps.
-        if dataset.problems.is_empty() {
-            let unreadable: Vec<_>;
-            (matrices, unreadable) = files.iter().map(|file| Matrix::read(file, &dataset)).partition_result();
-            dataset.problems.extend(unreadable.iter().map(|error| format!("{error:#}")));
-        }
-        let by_role = runs.iter().all(|run| run.protocol.order == Order::Role);
-        let Views { hashes, values, view_hashes, notice } =
-            Views::without_copies(&mut dataset, &matrices, &one_cut_each(views()), by_role)?;
-        dataset.twins = find_twins(&view_hashes);
-        dataset.notices.extend(dataset.notice_of_copies().into_iter().chain(notice));
 
-        let mut selected = BTreeMap::new();
-        let of_matrices = &view_hashes[view_hashes.len() - files.len()..];
-        for (&file, Matrix { mut notices, .. }, values, view_hashes) in
-            itertools::izip!(&files, matrices, values, of_matrices)
-        {
-            let blank =
-                values.rows().into_iter().positions(is_blank).map(|place| &dataset.samples[place].name).collect_vec();
-            if !blank.is_empty() {
-                notices.push(format!(
-                    "`{}.features`: some rows are all zeros, as a failed extraction leaves them; such a probe is missed, and such a gallery sample draws the probes of others: {}",
-                    file.view,
-                    examples(&blank)
-                ));
-            }
-            let features = Features::new(values).with_context(|| file.path.display().to_string())?;
-            selected.insert(file.clone(), SelectedRows { features, hash: view_hashes.fingerprint(), notices });
-        }
-        let paths = files.iter().map(|file| file.path.as_path());
+        let matrix_files = runs.iter().flat_map(|run| &run.sources.matrices).unique().collect_vec();
+        let score_files = runs.iter().flat_map(|run| &run.sources.scores).unique().collect_vec();
+        let by_role = runs.iter().all(|run| run.protocol.order == Order::Role);
+        let Evidence { hashes, matrices, twins } = Evidence::read(&mut dataset, &matrix_files, &cuts, by_role)?;
+        let scores = score_files
+            .iter()
+            .map(|file| Scores::read(file, &dataset).map(|scores| (file.key(), scores)))
+            .try_collect()?;
+        let hash_of = |path: PathBuf| files::read(&path, limits::MATRIX_BYTES).map(|bytes| (path, files::hash(&bytes)));
+        let extractor_files: HashMap<_, _> =
+            runs.iter().flat_map(|run| files_of_extractors(run)).unique().map(hash_of).try_collect()?;
+
+        let other_files = (matrix_files.iter().map(|file| ArrayPath::new(&file.path).file))
+            .chain(score_files.iter().map(|file| file.path.clone()))
+            .collect_vec();
+        let roster = dataset.roster(twins);
         let data = Self {
-            labels: dataset.labels(),
-            fingerprint: fingerprint(&dataset, &hashes),
-            footprint: Footprint::new(&dataset, selection.source.path(folder).as_deref(), paths),
-            matrices: selected,
+            labels: roster.labels(),
+            fingerprint: fingerprint(&dataset, &roster, &hashes),
+            footprint: Footprint::new(
+                &dataset,
+                selection.source.path(folder).as_deref(),
+                other_files.iter().map(PathBuf::as_path),
+            ),
+            matrices: matrix_files.iter().map(|file| file.key()).zip(matrices).collect(),
+            scores,
+            extractor_files,
             dataset,
+            roster,
             hashes,
         };
         data.check(runs)?;
@@ -155,50 +103,40 @@ impl Data {
 
     /// Refuses what no run could do with these samples, and gives the notices before any work.
     fn check(&self, runs: &[&Run]) -> Result<()> {
-        runs.iter().flat_map(|run| self.notices_of(run)).unique().cloned().for_each(notice);
-        runs.iter().try_for_each(|run| run.views().try_for_each(|view| self.check_size(view, run)))?;
-        let protocols = runs.iter().map(|run| run.protocol).unique().collect_vec();
-        let of_splits: Vec<Result<_>> =
-            protocols.par_iter().map(|protocol| Ok(protocol.split(&self.dataset)?.notices)).collect();
-        of_splits.into_iter().try_for_each(|notices| notices.map(|notices| notices.into_iter().for_each(notice)))
-    }
-
-    /// What the samples, and the files of features that a run reads, give notice of.
-    pub fn notices_of<'a>(&'a self, run: &'a Run) -> impl Iterator<Item = &'a String> {
-        let matrices = run.views().filter_map(ViewPlan::matrix).flat_map(|file| &self.matrices[file].notices);
-        self.dataset.notices.iter().chain(matrices)
-    }
-
-    /// The run's name in the store, which changes with its parameters and its data.
-    pub fn key_of(&self, run: &Run) -> String {
-        let matrices = run.views().filter_map(ViewPlan::matrix).map(|file| self.matrices[file].hash).collect_vec();
-        let notices = self.notices_of(run).join("\n");
-        files::digest(format!("{} {} {matrices:?} {notices}", run.describe(), self.fingerprint), 32)
-    }
-
-    pub fn matrix(&self, file: &MatrixFile) -> &Features {
-        &self.matrices[file].features
-    }
-
-    /// The number of values that a view has for each sample.
-    pub fn width(&self, view: &ViewPlan) -> usize {
-        match &view.input {
-            Input::Image(crop, extractor) => extractor.width(crop.size).unwrap_or(0),
-            Input::Matrix(file) => self.matrix(file).width(),
+        runs.iter().flat_map(|run| self.notices_of(run)).unique().for_each(notice);
+        for run in runs {
+            run.recipe.views.iter().try_for_each(|view| self.check_size(view, &run.recipe))?;
         }
+        let distinct = runs.iter().unique_by(|run| (&run.protocol, &run.sources.scores)).collect_vec();
+        for caveats in distinct.par_iter().map(|run| self.check_split(run)).collect::<Vec<_>>() {
+            caveats?.into_iter().for_each(notice);
+        }
+        Ok(())
     }
 
-    /// Whether a table of inner products is the smaller form of a view, and all that the run needs.
-    pub fn tabulates(&self, view: &ViewPlan, run: &Run) -> bool {
-        self.width(view) >= self.labels.len() && run.fusion.metric != Metric::ChiSquare
+    /// Gives the split's caveats.
+    fn check_split(&self, run: &Run) -> Result<Vec<String>> {
+        let split = self.split(&run.protocol)?;
+        run.sources.scores.iter().try_for_each(|file| self.scores[&file.key()].check(&split, &self.dataset))?;
+        Ok(split.caveats.iter().map(ToString::to_string).collect())
     }
 
-    fn check_size(&self, view: &ViewPlan, run: &Run) -> Result<()> {
-        let (samples, width) = (self.labels.len(), self.width(view));
-        let pixels = view.cut().map_or(0, |(_, crop)| crop.size.rows * crop.size.columns);
-        let what =
-            || format!("{samples} samples with {width} {} features each ({})", region_name(view.region), view.name);
-        if samples.min(width) > limits::MATRIX_SIDE && run.fusion.metric != Metric::ChiSquare {
+    fn check_size(&self, view: &View, recipe: &Recipe) -> Result<()> {
+        let (width, pixels, kind) = match &view.source {
+            Source::Scores(_) => return Ok(()),
+            Source::Features(key) => (self.matrices[key].features.width(), 0, "features"),
+            Source::Region(imaging) | Source::OwnImage(imaging) => {
+                let (size, name) = (imaging.crop.size, imaging.descriptor.definition().name);
+                let width = imaging
+                    .descriptor
+                    .width(size)
+                    .with_context(|| format!("{name} with `{}.size` {size}", view.name))?;
+                (width, size.rows * size.columns, name)
+            }
+        };
+        let samples = self.labels.len();
+        let what = || format!("{samples} samples with {width} {} features each ({kind})", view.name);
+        if samples.min(width) > limits::MATRIX_SIDE && recipe.matching_of(view).metric != Metric::ChiSquare {
             return Err(usage!(
                 "{} are over the limit: one of the two must be at most {}; use fewer `subjects`",
                 what(),
@@ -214,29 +152,89 @@ impl Data {
         Ok(())
     }
 
+    /// Refuses what only decoding the images shows.
+    pub fn check_images<'a>(&self, runs: impl Iterator<Item = &'a Run>) -> Result<()> {
+        refuse(&self.dataset.name, &self.dataset.cutting_problems(&one_cut_each(runs)))
+    }
+
+    /// What the samples, and the files that a run reads, give notice of.
+    pub fn notices_of(&self, run: &Run) -> Vec<String> {
+        let mut notices = self.dataset.notices.clone();
+        notices.extend(run.sources.matrices.iter().flat_map(|file| self.matrices[&file.key()].notices.clone()));
+        for scores in run.sources.scores.iter().map(|file| &self.scores[&file.key()]) {
+            notices.extend(scores.notices.iter().cloned().chain(scores.notice_under(&run.protocol)));
+        }
+        notices
+    }
+
+    /// The run's name in the store, which changes with its parameters and with the content of all that it reads.
+    pub fn key_of(&self, run: &Run) -> String {
+        let hashes = (run.sources.matrices.iter().map(|file| self.matrices[&file.key()].hash))
+            .chain(run.sources.scores.iter().map(|file| self.scores[&file.key()].hash))
+            .chain(files_of_extractors(run).map(|path| self.extractor_files[&path]))
+            .collect_vec();
+        files::digest(
+            format!("{} {} {hashes:?} {}", run.describe(), self.fingerprint, self.notices_of(run).join("\n")),
+            32,
+        )
+    }
+
+    /// A problem with the split says where its sample is listed.
+    pub fn split(&self, protocol: &Protocol) -> Result<Split> {
+        protocol.split(&self.roster).map_err(|Problems(problems)| {
+            let place = |problem: &Problem| problem.sample().map_or("", |sample| &self.dataset.samples[sample].place);
+            let lines = problems.iter().map(|problem| format!("{}{problem}", place(problem))).collect_vec();
+            let message = list(&self.dataset.name, &lines);
+            // Only this one is the data's fault. The others are the spec's.
+            if matches!(problems[0], Problem::SharedImage { .. }) { anyhow!(message) } else { usage!("{message}") }
+        })
+    }
+
     pub fn cut(&self, cuts: &[Cut]) -> Result<Crops> {
         self.dataset.cut(cuts, &self.hashes, &progress::steps("images", self.labels.len()))
     }
 
-    /// Refuses what only decoding the images shows.
-    pub fn check_images<'a>(&self, runs: impl Iterator<Item = &'a Run>) -> Result<()> {
-        refuse(&self.dataset.name, &self.dataset.cutting_problems(&one_cut_each(runs.flat_map(Run::views))))
+    /// These crops of the samples, with all their features and scores from files.
+    pub fn inputs(&self, crops: &Crops) -> Result<Inputs> {
+        let mut inputs = inputs_of(crops)?;
+        for (key, matrix) in &self.matrices {
+            inputs.add_features(key, matrix.features.clone())?;
+        }
+        for (key, scores) in &self.scores {
+            inputs.add_scores(key, scores.table.clone())?;
+        }
+        Ok(inputs)
     }
 
-    /// The features of each view of one run, as values.
-    pub fn features(&self, run: &Run, crops: &Crops) -> Result<Vec<Vec<Features>>> {
-        run.map_views(|view| match &view.input {
-            Input::Matrix(file) => Ok(self.matrix(file).clone()),
-            Input::Image(_, extractor) => Ok(extractor.extract(&crops.of(view))?),
+    pub fn known<'a>(&'a self, split: &'a Split, cache: &'a Cache) -> KnownSamples<'a> {
+        KnownSamples { cache, subjects: &self.labels, training: &split.training, gallery: &split.gallery }
+    }
+
+    /// Fits a recipe on the split's training samples, and enrols its gallery.
+    pub fn enrol(&self, recipe: &Recipe, split: &Split, cache: &Cache) -> Result<(Recognizer, Gallery)> {
+        self.known(split, cache).enrol(recipe).map_err(|error| {
+            let perifuse::Error::NearlyEqual { first, second } = error else { return error.into() };
+            let [first, second] = [first, second].map(|row| &self.dataset.samples[split.training[row]].name);
+            anyhow!(
+                "the training samples {first} and {second} have nearly the same features, and after whitening they would draw most probes; remove one, or set `pca.components` well below the number of training samples"
+            )
         })
     }
 }
 
-fn fingerprint(dataset: &Dataset, hashes: &[Vec<u128>]) -> String {
+pub fn inputs_of(crops: &Crops) -> Result<Inputs> {
+    let mut inputs = Inputs::default();
+    for (cut, crops) in crops {
+        inputs.add_crops(cut.clone(), crops.clone())?;
+    }
+    Ok(inputs)
+}
+
+fn fingerprint(dataset: &Dataset, roster: &Roster, hashes: &[Vec<u128>]) -> String {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    let mut text = format!("{:?}", (&dataset.columns, &dataset.twins));
+    let mut text = format!("{:?}", (&dataset.columns, &roster.twins));
     for (sample, hashes) in dataset.samples.iter().zip(hashes) {
-        let shot = if let Picture::Synthetic(shot) = &sample.picture { Some(shot) } else { None };
+        let shot = if let Some(Photo::Synthetic(shot)) = &sample.photo { Some(shot) } else { None };
         let marks = &sample.landmarks;
         let _ = write!(
             text,

@@ -12,7 +12,8 @@ use tempfile::TempPath;
 
 use super::{scores, store};
 use crate::files;
-use crate::problem::{examples, notice, refuse};
+use crate::problem::{notice, refuse};
+use perifuse::wording::examples;
 
 /// Lists the files that xp wrote here, with their hashes, under a heading. It is committed along with them.
 pub const LEDGER: &str = ".written";

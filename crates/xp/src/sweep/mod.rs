@@ -11,6 +11,7 @@ pub mod scores;
 pub mod shard;
 pub mod stopwatch;
 pub mod store;
+pub mod timings;
 
 use std::path::Path;
 use std::sync::Mutex;
@@ -75,7 +76,7 @@ impl<'a> Sweep<'a> {
             footprint: Footprint::default(),
             stopwatch: Stopwatch::default(),
         };
-        for runs in batches::group_by(0..plan.runs.len(), |&run| plan.runs[run].selection.key()) {
+        for runs in batches::group_by(0..plan.runs.len(), |&run| &plan.runs[run].selection) {
             let data = sweep.stopwatch.time("read and check", 1, || {
                 Data::load(&runs.iter().map(|&run| &plan.runs[run]).collect::<Vec<_>>(), folder)
             })?;
@@ -124,8 +125,14 @@ impl<'a> Sweep<'a> {
                     .inc(1);
                 store.put(&self.keys[run], &entry)
             };
-            execute::Executor { plan: self.plan, data: &data, stopwatch: &self.stopwatch, scores, finish: &finish }
-                .run(&runs)?;
+            execute::Executor {
+                runs: &self.plan.runs,
+                data: &data,
+                stopwatch: &self.stopwatch,
+                scores,
+                finish: &finish,
+            }
+            .run(&runs)?;
         }
         Ok(Summary { computed, reused: wanted.iter().filter(|&&wanted| wanted).count() - computed })
     }

@@ -4,12 +4,15 @@ use std::sync::OnceLock;
 
 use itertools::Itertools;
 use perifuse::matching::{Candidate, Theta};
-use perifuse::metrics::{self, Evaluation, ImpostorShare, OperatingPoint, Outcome, OwnSubject, Summary, Verification};
+use perifuse::metrics::{
+    self, Distribution, Evaluation, ImpostorShare, OperatingPoint, Outcome, OwnSubject, Summary, Verification,
+};
+use perifuse::protocol::{Split, number};
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::data::Data;
 use super::store::FORMAT;
-use crate::dataset::{Dataset, number, split::Split};
+use crate::dataset::Dataset;
 use crate::spec::measure::Measure;
 
 /// The names and metadata of a data set's samples, which records refer to by their places.
@@ -100,8 +103,8 @@ pub struct Impostors {
     /// For each of [`Measure::FALSE_MATCH_RATES`].
     pub thresholds: [f32; 2],
     /// The span of all genuine and impostor distances, and the impostors in equal bins across it.
-    pub span: [f32; 2],
-    pub histogram: Vec<u64>,
+    span: [f32; 2],
+    histogram: Vec<u64>,
     /// For each subject: its label, its comparisons, and its false matches at the EER and at each
     /// of the thresholds. Format 1 has none.
     #[serde(default)]
@@ -109,28 +112,21 @@ pub struct Impostors {
 }
 
 impl Impostors {
-    fn new(kept: &metrics::Impostors, verification: &Verification) -> Option<Self> {
+    fn new(kept: &metrics::Impostors, verification: &Verification) -> Self {
         const BINS: usize = 40;
-        let [genuine, impostor] = verification.scores();
-        let span = [
-            genuine.nth(0)?.min(impostor.nth(0)?),
-            genuine.nth(genuine.count() - 1)?.max(impostor.nth(impostor.count() - 1)?),
-        ];
+        let Distribution { span, counts: histogram } = verification.impostor_distribution(BINS);
         let share = |share: &ImpostorShare| {
             let ImpostorShare { subject, comparisons, matches_at_eer, matches_at_points } = share;
             [*subject as u64, *comparisons, *matches_at_eer, matches_at_points[0], matches_at_points[1]]
         };
-        let mut this = Self {
+        Self {
             count: kept.count,
             eer: kept.eer,
             thresholds: [0, 1].map(|at| kept.points[at].threshold),
             shares: kept.shares.iter().map(share).collect(),
             span,
-            histogram: vec![0; BINS],
-        };
-        let before = |bin| impostor.count_while(|distance| this.bin(distance) < bin);
-        this.histogram = (0..BINS).map(|bin| before(bin + 1) - before(bin)).collect();
-        Some(this)
+            histogram,
+        }
     }
 
     /// `numbers` has the number that each label is resampled under.
@@ -150,9 +146,8 @@ impl Impostors {
         }
     }
 
-    pub fn bin(&self, distance: f32) -> usize {
-        (((distance - self.span[0]) / (self.span[1] - self.span[0]) * self.histogram.len() as f32) as usize)
-            .min(self.histogram.len() - 1)
+    pub fn distribution(&self) -> Option<Distribution> {
+        (!self.histogram.is_empty()).then(|| Distribution { span: self.span, counts: self.histogram.clone() })
     }
 }
 
@@ -204,9 +199,7 @@ impl Record {
             theta: theta.map(|theta| theta.value),
             theta_subject: theta.map_or(0, |theta| theta.subject),
             theta_spread: theta.map_or(0.0, |theta| theta.spread),
-            impostors: impostors
-                .zip(verification)
-                .and_then(|(kept, verification)| Impostors::new(&kept, &verification)),
+            impostors: impostors.zip(verification).map(|(kept, verification)| Impostors::new(&kept, &verification)),
             notices,
         }
     }

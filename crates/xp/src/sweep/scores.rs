@@ -9,13 +9,14 @@ use std::sync::Mutex;
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::matching::Candidate;
+use perifuse::protocol::Split;
 use tempfile::TempPath;
 
 use super::ledger::Ledger;
-use crate::dataset::{Dataset, split::Split};
+use crate::dataset::Dataset;
 use crate::files;
-use crate::report::text::csv_cell;
 use crate::spec::run::Run;
+use crate::text::csv_cell;
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -71,8 +72,11 @@ pub struct ScoreFiles {
     finished: Mutex<Vec<(String, TempPath)>>,
 }
 
-/// Its name, and its draft.
-type OpenFile = (String, BufWriter<File>, TempPath);
+struct OpenFile {
+    name: String,
+    writer: BufWriter<File>,
+    draft: TempPath,
+}
 
 pub struct ScoreWriter<'a> {
     owner: &'a ScoreFiles,
@@ -107,7 +111,7 @@ impl ScoreFiles {
         for format in self.formats_of(run) {
             let open = |name: String| {
                 let draft = files::draft(&self.drafts, |file| Ok(file.write_all(format.header(dataset).as_bytes())?))?;
-                Ok((name, BufWriter::new(File::options().append(true).open(&draft)?), draft))
+                Ok(OpenFile { name, writer: BufWriter::new(File::options().append(true).open(&draft)?), draft })
             };
             writer.files.push((format, format.files_of(run).map(open).collect::<Result<_>>()?));
         }
@@ -148,7 +152,7 @@ impl ScoreWriter<'_> {
                 let (name, own) = (csv_cell(key), csv_cell(&probe.subject));
                 let metadata = probe.metadata.iter().map(|value| format!(",{}", csv_cell(value))).join("");
                 for (subject, score) in ranked {
-                    writeln!(files[0].1, "{name},{name},{own},{0},{0},{score}{metadata}", csv_cell(subject))?;
+                    writeln!(files[0].writer, "{name},{name},{own},{0},{0},{score}{metadata}", csv_cell(subject))?;
                 }
                 continue;
             }
@@ -156,21 +160,21 @@ impl ScoreWriter<'_> {
                 (one_word(key), candidates.iter().any(|candidate| *subject(candidate) == probe.subject));
             for (subject, score) in ranked {
                 let line = format!("{name} {} {score}\n", one_word(subject));
-                files[usize::from(*subject != probe.subject)].1.write_all(line.as_bytes())?;
+                files[usize::from(*subject != probe.subject)].writer.write_all(line.as_bytes())?;
                 if is_enrolled {
-                    files[2].1.write_all(line.as_bytes())?;
+                    files[2].writer.write_all(line.as_bytes())?;
                 }
             }
             if is_enrolled {
-                writeln!(files[3].1, "{name} {}", one_word(&probe.subject))?;
+                writeln!(files[3].writer, "{name} {}", one_word(&probe.subject))?;
             }
         }
         Ok(())
     }
 
     pub fn close(self) -> Result<()> {
-        for (name, mut file, draft) in self.files.into_iter().flat_map(|(_, files)| files) {
-            file.flush()?;
+        for OpenFile { name, mut writer, draft } in self.files.into_iter().flat_map(|(_, files)| files) {
+            writer.flush()?;
             self.owner.finished.lock().expect("no holder panics").push((name, draft));
         }
         Ok(())

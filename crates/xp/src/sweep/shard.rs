@@ -12,7 +12,6 @@ use super::batches::group_by;
 use super::store::{self, Store};
 use crate::files;
 use crate::spec::plan::Plan;
-use crate::spec::run::Run;
 
 /// Share `index` of `count`, from 1.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -43,22 +42,6 @@ impl std::fmt::Display for Shard {
 /// For each run, the shard that takes it, from 1. It depends on the spec alone.
 pub fn assign(plan: &Plan, count: usize) -> Vec<usize> {
     // Runs are joined if they share a view's features.
-    let views = |run: &Run| {
-        run.views()
-            .map(|view| {
-                format!(
-                    "{:?}",
-                    (
-                        run.selection.key(),
-                        view.region,
-                        view.cut(),
-                        view.extractor(),
-                        view.matrix().map(|file| file.path.file_name())
-                    )
-                )
-            })
-            .collect_vec()
-    };
     let mut root = Vec::from_iter(0..plan.runs.len());
     let find = |root: &mut Vec<usize>, mut run: usize| {
         while root[run] != run {
@@ -69,7 +52,7 @@ pub fn assign(plan: &Plan, count: usize) -> Vec<usize> {
     };
     let mut first_user = std::collections::HashMap::new();
     for (index, run) in plan.runs.iter().enumerate() {
-        for view in views(run) {
+        for view in run.recipe.views.iter().map(|view| (&run.selection, &view.name, &view.source)) {
             let (own, earlier) = (find(&mut root, index), find(&mut root, *first_user.entry(view).or_insert(index)));
             root[own.max(earlier)] = own.min(earlier);
         }

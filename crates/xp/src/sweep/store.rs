@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use super::record::{Listing, Record};
 use crate::files;
-use crate::spec::plan::Catalogue;
+pub use crate::files::STORE_FOLDER as FOLDER;
+use crate::spec::resolve::Catalogue;
 
-pub const FOLDER: &str = ".store";
 /// The version of the index, the records and the listings.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,6 +55,17 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_slice(&files::read(path, u64::MAX)?).with_context(|| format!("{} is damaged", path.display()))
 }
 
+/// Formats 1 and 2 have a flag for a column of face images and one for periocular ones, in place of the columns' names.
+fn name_image_columns(index: &mut serde_json::Value) {
+    let catalogue = index.get_mut("catalogue").and_then(|catalogue| catalogue.as_object_mut());
+    for contents in catalogue.into_iter().flat_map(|all| all.values_mut()).filter_map(|own| own.as_object_mut()) {
+        if let Some(flags) = contents.remove("crops") {
+            let named = ["face", "periocular"].into_iter().enumerate().filter(|&(place, _)| flags[place] == true);
+            contents.insert("image_columns".into(), named.map(|(_, name)| name).collect());
+        }
+    }
+}
+
 pub struct Store {
     root: PathBuf,
     build: String,
@@ -73,10 +84,11 @@ impl Store {
         if !path.exists() {
             bail!("{} holds no stored results; run the spec first", folder.display());
         }
-        let index: serde_json::Value = read_json(&path)?;
+        let mut index: serde_json::Value = read_json(&path)?;
         if index["format"].as_u64().is_some_and(|format| format > FORMAT.into()) {
             bail!("{} was written by a later version of xp", folder.display());
         }
+        name_image_columns(&mut index);
         let index: Index = serde_json::from_value(index).with_context(|| format!("{} is damaged", path.display()))?;
         Ok((Self { root, build: index.build.clone() }, index))
     }

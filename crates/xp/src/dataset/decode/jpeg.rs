@@ -1,4 +1,4 @@
-//! JPEG files: their luma plane, and no more rows of it than are needed.
+//! JPEG files: in grey only their luma plane, and no more rows of it than are needed.
 
 use anyhow::{Context, Result, bail, ensure};
 use image::metadata::Orientation;
@@ -6,7 +6,7 @@ use image::{DynamicImage, GrayImage, RgbImage};
 use zune_jpeg::zune_core::{bytestream::ZCursor, colorspace::ColorSpace, options::DecoderOptions};
 use zune_jpeg::{JpegDecoder, ScanlineReadStatus};
 
-use super::{DAMAGED, Depth, Stored, check_size, unsupported};
+use super::{DAMAGED, Stored, Wanted, check_size, unsupported};
 
 /// What a JPEG's frame header says about how it is coded.
 struct Frame {
@@ -53,7 +53,7 @@ impl Frame {
     }
 }
 
-pub fn decode(bytes: &[u8], depth: Depth) -> Result<Stored> {
+pub(super) fn decode(bytes: &[u8], wanted: Wanted) -> Result<Stored> {
     let frame = Frame::find(bytes).context(DAMAGED)?;
     if let Some(coding) = frame.foreign_coding() {
         bail!(unsupported(coding));
@@ -64,6 +64,7 @@ pub fn decode(bytes: &[u8], depth: Depth) -> Result<Stored> {
     let (width, height) = decoder.dimensions().context(DAMAGED)?;
     check_size(width, height)?;
     let output = match decoder.input_colorspace() {
+        Some(ColorSpace::YCbCr) if matches!(wanted, Wanted::Colour) => ColorSpace::RGB,
         Some(ColorSpace::YCbCr) if frame.needs_all_components() => ColorSpace::YCbCr,
         Some(ColorSpace::YCbCr | ColorSpace::Luma) => ColorSpace::Luma,
         _ => ColorSpace::RGB,
@@ -75,7 +76,10 @@ pub fn decode(bytes: &[u8], depth: Depth) -> Result<Stored> {
     // A file without the marker of its end is decoded whole, which finds out if it is truncated.
     let may_stop =
         output == ColorSpace::Luma && orientation == Orientation::NoTransforms && bytes.ends_with(&[0xff, 0xd9]);
-    let rows = if may_stop { depth((height, width)) } else { height };
+    let rows = match wanted {
+        Wanted::Grey(depth) if may_stop => depth((height, width)),
+        _ => height,
+    };
     let pixels = if rows < height {
         let (mut pixels, mut session) = (vec![0; width * height], decoder.scanline_output());
         while session.output_scanline() < rows {

@@ -1,4 +1,4 @@
-//! From an image file to upright grey pixels.
+//! From an image file to upright pixels.
 
 mod deep;
 mod jpeg;
@@ -8,7 +8,7 @@ use std::io::Cursor;
 use anyhow::{Result, anyhow, bail};
 use image::metadata::Orientation;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
-use perifuse::image::{Image, luma};
+use perifuse::image::{Image, Picture, luma, picture_of};
 
 use crate::limits::IMAGE_PIXELS;
 
@@ -57,19 +57,16 @@ fn foreign_format(bytes: &[u8]) -> Option<&'static str> {
     found.map(|signature| signature.2)
 }
 
+/// What is wanted of an image.
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    Grey(Depth<'a>),
+    Colour,
+}
+
 /// Rows beyond the `depth` may be left black. Alpha is dropped.
 pub fn grey(bytes: &[u8], depth: Depth) -> Result<Grey> {
-    let Stored { mut image, orientation } = match image::guess_format(bytes) {
-        Ok(ImageFormat::Jpeg) => jpeg::decode(bytes, depth)?,
-        Ok(ImageFormat::Tiff) if let Some(stored) = deep::wide_grey_tiff(bytes)? => stored,
-        Ok(format) if format.reading_enabled() => other(bytes, format)?,
-        guess => match (foreign_format(bytes), guess) {
-            (Some(name), _) => bail!(unsupported(name)),
-            (None, Ok(format)) => bail!(unsupported(&format!("{format:?}").to_uppercase())),
-            (None, Err(_)) => bail!("not a JPEG, PNG, WebP, PGM, BMP, TIFF or GIF image"),
-        },
-    };
-    image.apply_orientation(orientation);
+    let image = upright(bytes, Wanted::Grey(depth))?;
     let shape = (image.height() as usize, image.width() as usize);
     let (pixels, is_stretched) = match deep::to_eight_bits(image)? {
         deep::Reduced::Stretched(levels) => (levels, true),
@@ -79,6 +76,36 @@ pub fn grey(bytes: &[u8], depth: Depth) -> Result<Grey> {
         deep::Reduced::Scaled(image) => (image.into_luma8().into_raw(), false),
     };
     Ok(Grey { pixels: Image::from_shape_vec(shape, pixels)?, is_stretched })
+}
+
+/// A grey image keeps its one plane, and so does a deep one whose levels have to be stretched.
+pub fn colour(bytes: &[u8]) -> Result<Picture> {
+    let image = upright(bytes, Wanted::Colour)?;
+    let (rows, columns) = (image.height() as usize, image.width() as usize);
+    let levels = match deep::to_eight_bits(image)? {
+        deep::Reduced::Scaled(image) if image.color().has_color() => {
+            let interleaved = Picture::from_shape_vec((rows, columns, 3), image.into_rgb8().into_raw())?;
+            return Ok(interleaved.permuted_axes([2, 0, 1]).as_standard_layout().into_owned());
+        }
+        deep::Reduced::Scaled(image) => image.into_luma8().into_raw(),
+        deep::Reduced::Stretched(levels) => levels,
+    };
+    Ok(picture_of(Image::from_shape_vec((rows, columns), levels)?))
+}
+
+fn upright(bytes: &[u8], wanted: Wanted) -> Result<DynamicImage> {
+    let Stored { mut image, orientation } = match image::guess_format(bytes) {
+        Ok(ImageFormat::Jpeg) => jpeg::decode(bytes, wanted)?,
+        Ok(ImageFormat::Tiff) if let Some(stored) = deep::wide_grey_tiff(bytes)? => stored,
+        Ok(format) if format.reading_enabled() => other(bytes, format)?,
+        guess => match (foreign_format(bytes), guess) {
+            (Some(name), _) => bail!(unsupported(name)),
+            (None, Ok(format)) => bail!(unsupported(&format!("{format:?}").to_uppercase())),
+            (None, Err(_)) => bail!("not a JPEG, PNG, WebP, PGM, BMP, TIFF or GIF image"),
+        },
+    };
+    image.apply_orientation(orientation);
+    Ok(image)
 }
 
 fn check_size(width: usize, height: usize) -> Result<()> {

@@ -5,11 +5,12 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Result, bail};
 use itertools::Itertools;
+use perifuse::protocol::number;
 
 use super::join::{Rows, metadata_by_heading};
 use super::table::Table;
 use crate::dataset::subjects::numbered;
-use crate::dataset::{Dataset, Sample, number};
+use crate::dataset::{Dataset, Sample};
 
 /// With fewer rows or subjects than this, features may rise, or all differ, by chance.
 const ENOUGH: usize = 12;

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::table::Table;
-use crate::dataset::{Dataset, Listed, Picture, Sample, folder, sheet};
+use crate::dataset::{Dataset, Listed, Sample, folder, sheet};
 
 /// Names are looked for among this many metadata columns. A manifest with more holds features.
 const MAX_NAME_COLUMNS: usize = 20;
@@ -23,28 +23,27 @@ enum Field {
     /// A manifest's `name`, where the sample is named by its path.
     Alias,
     RowName,
-    /// The path of the periocular crop, where the sample is named by that of the face.
-    SecondPath,
+    /// The path of one of its own images, by its place, other than the one that names it.
+    OtherPath(usize),
     Metadata(usize),
 }
 
 impl Field {
     fn of(self, sample: &Sample) -> std::borrow::Cow<'_, str> {
-        match (self, &sample.picture) {
-            (Self::Subject, _) => sample.subject.as_str().into(),
-            (Self::Name, _) => sample.name.as_str().into(),
-            (Self::RowName, _) => sample.row_name.as_str().into(),
-            (Self::Alias, _) => sample.alias.as_str().into(),
-            (Self::SecondPath, Picture::Crops([_, Some(path)])) => path.to_string_lossy(),
-            (Self::SecondPath, _) => "".into(),
-            (Self::Metadata(index), _) => sample.metadata[index].as_str().into(),
+        match self {
+            Self::Subject => sample.subject.as_str().into(),
+            Self::Name => sample.name.as_str().into(),
+            Self::RowName => sample.row_name.as_str().into(),
+            Self::Alias => sample.alias.as_str().into(),
+            Self::OtherPath(index) => sample.own_images[index].path.to_string_lossy(),
+            Self::Metadata(index) => sample.metadata[index].as_str().into(),
         }
     }
 }
 
 /// One spelling of an id or a path: its last `depth` parts, in lower case and without a file ending.
 /// Other programs keep paths from other roots, and drop the zeros of `007`.
-fn spelling(text: &str, depth: usize) -> String {
+pub fn spelling(text: &str, depth: usize) -> String {
     let text = text.trim_start_matches('\'').to_lowercase();
     let mut stem = text.as_str();
     while let Some((shorter, ending)) = stem.rsplit_once('.')
@@ -120,7 +119,8 @@ fn key_in(
     let names = || {
         let names_samples = |field: &Field| listing.iter().map(|sample| field.of(sample)).all_unique();
         let metadata = (0..dataset.columns.len().min(MAX_NAME_COLUMNS)).map(Field::Metadata).filter(names_samples);
-        [Field::Name, Field::Alias, Field::SecondPath].into_iter().chain(metadata)
+        let images = listing.first().map_or(0..0, |first| usize::from(first.photo.is_none())..first.own_images.len());
+        [Field::Name, Field::Alias].into_iter().chain(images.map(Field::OtherPath)).chain(metadata)
     };
     let best_of = |fields: Vec<Field>, least_overlap: usize| {
         let found = fields.into_iter().filter_map(|field| Key::deepest(column, field, table, listing));
@@ -198,7 +198,7 @@ impl Rows {
 
     /// A manifest may list one image twice, and both then get its row.
     fn tell_samples_apart(&self, listing: &[&Sample], in_listing: &[Vec<String>]) -> bool {
-        let has_name = self.keys.iter().any(|key| matches!(key.field, Field::Name | Field::SecondPath));
+        let has_name = self.keys.iter().any(|key| matches!(key.field, Field::Name | Field::OtherPath(_)));
         let groups = in_listing.iter().zip(listing).into_group_map();
         let is_one_image = |samples: &[&&Sample]| {
             has_name

@@ -1,21 +1,25 @@
-//! Features computed elsewhere: a `.npy` or text matrix with a row per sample.
+//! Features computed elsewhere: a matrix with a row per sample.
 //!
 //! A file is read into a [`Table`]. Its key columns, if it has any, say which row is whose. Then
 //! the columns that are features are told from those that only number or label the rows.
 
+mod archive;
 mod columns;
 mod inspection;
 mod join;
+mod mat;
 mod npy;
 mod table;
 mod text;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use ndarray::Array2;
 
+pub use archive::{ArrayPath, is_named_as_archive};
 pub use columns::ColumnRanges;
+pub(super) use join::spelling;
 
 use super::{Dataset, Sample};
 use crate::problem::refuse;
@@ -31,6 +35,14 @@ pub struct MatrixFile {
     pub view: &'static str,
     /// Without them, the rule in [`columns`] decides.
     pub columns: Option<ColumnRanges>,
+}
+
+impl MatrixFile {
+    /// What a recipe calls it.
+    pub fn key(&self) -> String {
+        let columns = self.columns.as_ref().map_or("auto".into(), ToString::to_string);
+        format!("{} features in columns {columns} of {}", self.view, self.path.display())
+    }
 }
 
 /// A file of features whose rows have been matched with the samples of a data set.
@@ -70,16 +82,23 @@ impl Matrix {
     }
 }
 
-fn read_table(path: &Path) -> Result<Table> {
-    let (bytes, name) = (files::read(path, limits::MATRIX_BYTES)?, path.display().to_string());
-    if bytes.starts_with(b"\x93NUMPY") || path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy")) {
+pub(super) fn read_table(path: &Path) -> Result<Table> {
+    let (name, path) = (path.display().to_string(), ArrayPath::new(path));
+    let bytes = files::read(&path.file, limits::MATRIX_BYTES)?;
+    if let Some(values) = archive::read(&path, &bytes) {
+        return Ok(Table::of_numbers(name, values?));
+    } else if bytes.starts_with(b"\x93NUMPY")
+        || path.file.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
+    {
         let values = npy::read(&bytes).with_context(|| name.clone())?;
         return Ok(Table::of_numbers(name, values));
-    }
-    for (signature, format) in [(&b"PK\x03\x04"[..], "an .npz or Excel file"), (b"MATLAB", "a MATLAB file")] {
-        ensure!(!bytes.starts_with(signature), "{name} is {format}; save the matrix with `numpy.save`, or as CSV");
+    } else if path.array.is_some() {
+        bail!(
+            "{} is no .npz or MATLAB file of version 5 to 7; in MATLAB or Octave, save it with `-v7`",
+            path.file.display()
+        );
     }
     let text = str::from_utf8(&bytes)
-        .with_context(|| format!("{name} is neither .npy nor UTF-8 text; save it as one of those"))?;
+        .with_context(|| format!("{name} is neither .npy, .npz, .mat nor UTF-8 text; save it as one of those"))?;
     text::read(name, text)
 }

@@ -14,8 +14,11 @@ fn widen<T: ReadableElement + Copy>(bytes: &[u8], to_real: fn(T) -> f64) -> Resu
 pub fn read(bytes: &[u8]) -> Result<Array2<f64>> {
     let mut data = bytes;
     let header = Header::from_reader(&mut data)?;
-    let [rows, columns] = header.shape[..] else {
-        bail!("expected a matrix with a row per sample, but its shape is {:?}", header.shape)
+    let (rows, columns) = match header.shape[..] {
+        [rows, columns] => (rows, columns),
+        // Labels come like this, and so may a single feature.
+        [rows] => (rows, 1),
+        _ => bail!("expected a matrix with a row per sample, but its shape is {:?}", header.shape),
     };
     if rows.saturating_mul(columns) > MATRIX_VALUES {
         bail!("{rows} x {columns} values are over the limit of {MATRIX_VALUES}");

@@ -1,6 +1,7 @@
 //! A sheet of captioned pictures.
 
 use anyhow::Result;
+use perifuse::features::Illustration;
 use perifuse::image::Image;
 use plotters::prelude::IntoDrawingArea;
 use plotters::style::text_anchor::{HPos, VPos};
@@ -27,11 +28,22 @@ impl Tile {
     }
 }
 
+impl From<Illustration> for Tile {
+    fn from(Illustration { image, caption }: Illustration) -> Self {
+        Self::new(image, caption)
+    }
+}
+
+pub struct Section {
+    pub title: String,
+    pub tiles: Vec<Tile>,
+}
+
 pub struct Board {
     pub title: String,
     pub synthetic: bool,
     pub columns: usize,
-    pub sections: Vec<(String, Vec<Tile>)>,
+    pub sections: Vec<Section>,
 }
 
 impl Board {
@@ -46,7 +58,7 @@ impl Board {
         };
         top = write(&self.title, HEADING, BLACK, (GAP, top), WIDTH - 2 * GAP);
         top = write(if self.synthetic { SYNTHETIC } else { "" }, HEADING, VERMILION, (GAP, top), WIDTH);
-        for (title, tiles) in &self.sections {
+        for Section { title, tiles } in &self.sections {
             top = write(title, 78, BLACK, (GAP, top + GAP), WIDTH - 2 * GAP);
             for row in tiles.chunks(self.columns) {
                 let mut bottom = top;

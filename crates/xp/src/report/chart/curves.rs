@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use itertools::Itertools;
-use perifuse::metrics::StepCurve;
+use perifuse::metrics::{Distribution, StepCurve};
 use rayon::prelude::*;
 
 use super::figure::{Axis, Mark, Panel, Point, Scale};
 use super::style::Style;
-use super::{Draft, Place};
+use super::{Draft, Line, Place};
 use crate::limits::PANELS;
 use crate::report::measures::Measured;
 use crate::report::results::Results;
@@ -16,17 +16,23 @@ use crate::spec::outputs::ChartKind;
 /// Points along a curve, however many probes there are.
 const POINTS: usize = 120;
 
-/// Something from each run of each cell, by the cell's panel and series.
+/// Something from each run of one cell.
+struct Gathered<T> {
+    place: Place,
+    runs: Vec<T>,
+}
+
+/// Leaves out the cells in which some run has nothing to `take`.
 fn gather<T: Send>(
     draft: &mut Draft,
     results: &Results,
     take: impl Fn(&Measured) -> Option<T> + Sync,
-) -> Result<Vec<(Place, Vec<T>)>> {
+) -> Result<Vec<Gathered<T>>> {
     let cells = draft.grid.cells.par_iter().map(|cell| {
         Ok(cell
             .load(results)?
             .and_then(|runs| runs.iter().map(&take).collect::<Option<_>>())
-            .map(|runs| ((cell.at[0], cell.at[1]), runs)))
+            .map(|runs| Gathered { place: Place { panel: cell.at[0], series: cell.at[1] }, runs }))
     });
     let found = cells.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
     if found.len() < draft.grid.cells.len() {
@@ -47,7 +53,7 @@ fn true_matches(runs: &[StepCurve], false_match_rate: f64) -> f64 {
 
 pub(super) fn cmc(draft: &mut Draft, results: &Results) -> Result<()> {
     let cells = gather(draft, results, |run| run.summary().cmc().ok())?;
-    let ranks = cells.iter().flat_map(|cell| &cell.1).flat_map(StepCurve::steps);
+    let ranks = cells.iter().flat_map(|cell| &cell.runs).flat_map(StepCurve::steps);
     let worst = ranks.fold(5.0, |worst: f64, &rank| worst.max(rank));
     let last = draft.chart.axes[0].limits.map_or(worst.min(20.0), |[_, high]| high.clamp(1.0, 1e9)).ceil() as usize;
     let ranks = (1..last).step_by(last.div_ceil(POINTS)).chain([last]).map(|rank| rank as f64).collect_vec();
@@ -60,7 +66,10 @@ pub(super) fn cmc(draft: &mut Draft, results: &Results) -> Result<()> {
     draft.add_lines(
         cells
             .into_iter()
-            .map(|(at, runs)| (at, ranks.iter().map(|&rank| (rank, reached(&runs, rank))).collect()))
+            .map(|Gathered { place, runs }| Line {
+                place,
+                points: ranks.iter().map(|&rank| (rank, reached(&runs, rank))).collect(),
+            })
             .collect(),
         |_, x| x,
     );
@@ -84,7 +93,7 @@ impl Roc {
 /// ROC or DET.
 pub(super) fn trade_off(draft: &mut Draft, results: &Results) -> Result<()> {
     let cells = gather(draft, results, Roc::of)?;
-    let runs = || cells.iter().flat_map(|cell| &cell.1);
+    let runs = || cells.iter().flat_map(|cell| &cell.runs);
     let finest = runs().map(|run| run.finest_rate).fold(1.0, f64::min).max(1e-3);
     let is_det = draft.chart.kind == ChartKind::Det;
     let across = Axis {
@@ -107,7 +116,7 @@ pub(super) fn trade_off(draft: &mut Draft, results: &Results) -> Result<()> {
     let [low, high] = draft.figure.x.limits.unwrap_or([finest, 100.0]);
     let names = draft.names(1, true);
     let mut lines = Vec::new();
-    for (at, runs) in cells {
+    for Gathered { place, runs } in cells {
         // A run says nothing about rates under one false match.
         let start = runs.iter().map(|run| run.finest_rate).fold(low, f64::max);
         let curves = runs.into_iter().map(|run| run.curve).collect_vec();
@@ -116,10 +125,12 @@ pub(super) fn trade_off(draft: &mut Draft, results: &Results) -> Result<()> {
             let matched = true_matches(&curves, rate);
             if is_det { (100.0 - matched).max(0.0) } else { matched }
         };
-        lines.push((at, rates.map(|rate| (rate, height(rate))).collect_vec()));
+        lines.push(Line { place, points: rates.map(|rate| (rate, height(rate))).collect() });
         if is_det && true_matches(&curves, start) >= 100.0 {
-            let name =
-                [&draft.figure.panels[at.0].title, &names[at.1]].into_iter().filter(|name| !name.is_empty()).join(", ");
+            let name = [&draft.figure.panels[place.panel].title, &names[place.series]]
+                .into_iter()
+                .filter(|name| !name.is_empty())
+                .join(", ");
             draft.figure.notes.push(format!(
                 "{} has no false non-match in this range, and so no curve.",
                 if name.is_empty() { "The run" } else { &name }
@@ -130,21 +141,18 @@ pub(super) fn trade_off(draft: &mut Draft, results: &Results) -> Result<()> {
     Ok(())
 }
 
-/// A histogram's span, and the share of its values in each bin.
-type Histogram = ([f64; 2], Vec<f64>);
-
 /// The outline of the mean of some histograms, on equal bins across all their spans.
-fn outline(histograms: &[&Histogram]) -> Vec<Point> {
-    let (low, high) = histograms.iter().flat_map(|histogram| histogram.0).minmax().into_option().unwrap_or_default();
-    let bins = histograms[0].1.len();
-    let below = |x: f64, ([from, to], shares): &Histogram| {
-        let place = if to > from { (x - from) / (to - from) * bins as f64 } else { f64::from(x > *from) };
-        shares.iter().enumerate().map(|(bin, share)| share * (place - bin as f64).clamp(0.0, 1.0)).sum::<f64>()
-    };
+fn outline(histograms: &[&Distribution]) -> Vec<Point> {
+    let ends = histograms.iter().flat_map(|histogram| histogram.span).map(f64::from);
+    let (low, high) = ends.minmax().into_option().unwrap_or_default();
+    let bins = histograms[0].counts.len();
     let edges = (0..=bins).map(|edge| low + (high - low).max(1e-6) * edge as f64 / bins as f64);
     let steps = edges.tuple_windows().flat_map(|(left, right)| {
         let share = 100.0
-            * histograms.iter().map(|histogram| below(right, histogram) - below(left, histogram)).sum::<f64>()
+            * histograms
+                .iter()
+                .map(|histogram| histogram.share_below(right) - histogram.share_below(left))
+                .sum::<f64>()
             / histograms.len() as f64;
         [(left, share), (right, share)]
     });
@@ -152,29 +160,25 @@ fn outline(histograms: &[&Histogram]) -> Vec<Point> {
 }
 
 pub(super) fn distributions(draft: &mut Draft, results: &Results) -> Result<()> {
-    let histograms = |run: &Measured| -> Option<[Histogram; 2]> {
-        let impostors = run.record.impostors.as_ref()?;
-        let mut genuine = vec![0; impostors.histogram.len()];
-        run.mated().for_each(|probe| genuine[impostors.bin(probe.own_distance)] += 1);
-        let shares =
-            |counts: &[u64]| counts.iter().map(|&count| count as f64 / counts.iter().sum::<u64>() as f64).collect();
-        Some([&genuine, &impostors.histogram].map(|counts| (impostors.span.map(f64::from), shares(counts))))
+    let histograms = |run: &Measured| {
+        let impostor = run.record.impostors.as_ref()?.distribution()?;
+        Some([impostor.in_same_bins(run.mated().map(|probe| probe.own_distance)), impostor])
     };
     let (mut names, mut cells) = (draft.names(1, true), gather(draft, results, histograms)?);
     // More pairs of outlines than this cannot be told apart, so each gets a panel.
     if names.len() > 3 && cells.len() <= PANELS {
-        let title = |(panel, series): (usize, usize)| {
+        let title = |Place { panel, series }| {
             [&draft.figure.panels[panel].title, &names[series]].into_iter().filter(|name| !name.is_empty()).join(", ")
         };
-        draft.figure.panels = cells.iter().map(|cell| Panel { title: title(cell.0), marks: Vec::new() }).collect();
-        cells.iter_mut().enumerate().for_each(|(panel, cell)| cell.0 = (panel, 0));
+        draft.figure.panels = cells.iter().map(|cell| Panel { title: title(cell.place), marks: Vec::new() }).collect();
+        cells.iter_mut().enumerate().for_each(|(panel, cell)| cell.place = Place { panel, series: 0 });
         names.truncate(1);
     }
     let style = |series: usize, side: usize| match names.len() {
         1 => Style { marker: None, ..Style::series(side) },
         _ => Style { dash: Style::series(side).dash, ..Style::series(series) },
     };
-    for ((panel, series), runs) in cells {
+    for Gathered { place: Place { panel, series }, runs } in cells {
         let line =
             |side: usize| Mark::Line(outline(&runs.iter().map(|run| &run[side]).collect_vec()), style(series, side));
         draft.figure.panels[panel].marks.extend([0, 1].map(line));

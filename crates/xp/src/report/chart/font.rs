@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use textwrap::core::Fragment;
 use ttf_parser::{Face, GlyphId};
 
-use crate::report::text::one_line;
+use crate::text::one_line;
 
 pub static FACE: LazyLock<Face<'static>> =
     LazyLock::new(|| Face::parse(dejavu::sans::regular(), 0).expect("the built-in font"));

@@ -19,12 +19,13 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::claims::Judged;
+use super::frame::RunFrame;
 use super::grid::Grid;
+use super::published::Attached;
 use super::results::Results;
 use crate::limits::{CATEGORIES, PANELS, SERIES};
 use crate::problem::notice;
 use crate::spec::outputs::{Chart, ChartKind};
-use crate::spec::plan::Plan;
 use crate::sweep::ledger::Ledger;
 use figure::{Axis, Figure, Mark, Panel};
 use style::Style;
@@ -32,8 +33,8 @@ use style::Style;
 pub const ENDINGS: [&str; 3] = ["svg", "png", "pdf"];
 
 /// The grid's axes are the panels, the series and x.
-pub fn layout<'a>(plan: &Plan, results: Option<&Results>, chart: &'a Chart) -> Result<Grid<'a>> {
-    let grid = Grid::new(plan, results, &chart.output, &chart.facets())?;
+pub fn layout<'a>(frame: &RunFrame, results: Option<&Results>, chart: &'a Chart) -> Result<Grid<'a>> {
+    let grid = Grid::new(frame, results, &chart.output, &chart.facets())?;
     let series = if chart.kind == ChartKind::Heatmap { ("rows", CATEGORIES) } else { ("`series`", SERIES) };
     let along = if chart.kind == ChartKind::Line && grid.axes[2].numbers().is_some() { usize::MAX } else { CATEGORIES };
     for (axis, (what, limit)) in grid.axes.iter().zip([("`panels`", PANELS), series, ("values of `x`", along)]) {
@@ -47,13 +48,58 @@ pub fn layout<'a>(plan: &Plan, results: Option<&Results>, chart: &'a Chart) -> R
     Ok(grid)
 }
 
-/// A panel and a series.
-type Place = (usize, usize);
+/// Where something is drawn.
+#[derive(Clone, Copy, PartialEq)]
+struct Place {
+    panel: usize,
+    series: usize,
+}
+
+struct Line {
+    place: Place,
+    points: Vec<figure::Point>,
+}
+
+impl Line {
+    fn coincides_with(&self, other: &Self) -> bool {
+        let is_same = |(&(x, y), &(other_x, other_y)): (&figure::Point, &figure::Point)| {
+            x == other_x && (y - other_y).abs() < 1e-9
+        };
+        self.points.len() > 1
+            && self.points.len() == other.points.len()
+            && self.points.iter().zip(&other.points).all(is_same)
+    }
+}
+
+/// Series that have the same line, and the panels in which they do.
+struct Coincidence {
+    series: Vec<usize>,
+    panels: Vec<usize>,
+}
+
+/// `lines` are in the order of their panels.
+fn coincidences(lines: &[Line]) -> Vec<Coincidence> {
+    let mut found: Vec<Coincidence> = Vec::new();
+    for lines in lines.chunk_by(|a, b| a.place.panel == b.place.panel) {
+        let alike = |line: &Line| {
+            lines.iter().filter(|other| line.coincides_with(other)).map(|other| other.place.series).collect_vec()
+        };
+        let panel = lines[0].place.panel;
+        for series in lines.iter().map(alike).filter(|series| series.len() > 1).unique() {
+            match found.iter_mut().find(|earlier| earlier.series == series) {
+                Some(earlier) => earlier.panels.push(panel),
+                None => found.push(Coincidence { series, panels: vec![panel] }),
+            }
+        }
+    }
+    found
+}
 
 /// A chart's figure while its marks are being added.
 struct Draft<'a> {
     chart: &'a Chart,
     grid: Grid<'a>,
+    published: &'a [Attached<'a>],
     figure: Figure,
 }
 
@@ -70,28 +116,13 @@ impl Draft<'_> {
 
     /// Adds a line for each panel and series. Of series that coincide, the earlier is drawn wide
     /// beneath the later, and the caption names them.
-    fn add_lines(&mut self, lines: Vec<(Place, Vec<figure::Point>)>, dodge: impl Fn(usize, f64) -> f64) -> Vec<Style> {
+    fn add_lines(&mut self, lines: Vec<Line>, dodge: impl Fn(usize, f64) -> f64) -> Vec<Style> {
         let names = self.names(1, true);
         let mut styles = (0..names.len()).map(Style::series).collect_vec();
-        let same = |a: &[figure::Point], b: &[figure::Point]| {
-            a.len() > 1 && a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() < 1e-9)
-        };
-        let mut coincidences: Vec<(Vec<usize>, usize)> = Vec::new();
-        for lines in lines.chunk_by(|a, b| a.0.0 == b.0.0) {
-            let twins = lines.iter().map(|(_, points)| {
-                lines.iter().filter(|other| same(points, &other.1)).map(|other| other.0.1).collect_vec()
-            });
-            coincidences.extend(twins.filter(|twins| twins.len() > 1).unique().map(|twins| (twins, lines[0].0.0)));
-        }
-        for twins in coincidences.iter().map(|(twins, _)| twins).unique() {
+        for Coincidence { series: twins, panels } in coincidences(&lines) {
             styles[twins[0]].wide = true;
-            let panels = coincidences
-                .iter()
-                .filter(|other| other.0 == *twins)
-                .map(|other| &self.figure.panels[other.1].title)
-                .collect_vec();
             let place = if panels.len() < self.figure.panels.len() {
-                format!(" for {}", panels.iter().join("; "))
+                format!(" for {}", panels.iter().map(|&panel| &self.figure.panels[panel].title).join("; "))
             } else {
                 String::new()
             };
@@ -102,7 +133,7 @@ impl Draft<'_> {
             };
             self.figure.notes.push(format!("{listed} coincide{place}."));
         }
-        for ((panel, series), points) in lines {
+        for Line { place: Place { panel, series }, points } in lines {
             let points = points.into_iter().map(|(x, y)| (dodge(series, x), y)).collect();
             self.figure.panels[panel].marks.push(Mark::Line(points, styles[series]));
         }
@@ -111,7 +142,13 @@ impl Draft<'_> {
     }
 }
 
-pub fn build(results: &Results, chart: &Chart, judged: &[Judged]) -> Result<Figure> {
+pub fn build(
+    frame: &RunFrame,
+    results: &Results,
+    published: &[Attached],
+    chart: &Chart,
+    judged: &[Judged],
+) -> Result<Figure> {
     let output = &chart.output;
     let blank =
         Figure::new(output.name, output.title.unwrap_or(results.plan.spec.title), Axis::linear(""), Axis::linear(""));
@@ -120,7 +157,7 @@ pub fn build(results: &Results, chart: &Chart, judged: &[Judged]) -> Result<Figu
     if chart.kind == ChartKind::Claims {
         return Ok(verdicts::draw(figure, chart, judged));
     }
-    let mut draft = Draft { chart, grid: layout(results.plan, Some(results), chart)?, figure };
+    let mut draft = Draft { chart, grid: layout(frame, Some(results), chart)?, published, figure };
     draft.figure.panels = draft.names(0, true).into_iter().map(|title| Panel { title, marks: Vec::new() }).collect();
     match chart.kind {
         ChartKind::Line => values::lines(&mut draft, results)?,

@@ -1,6 +1,6 @@
 //! How series are told apart. Colour is never the only cue, so charts survive printing in grey.
 
-use crate::report::claims::Verdict;
+use perifuse::metrics::Verdict;
 
 pub type Colour = [u8; 3];
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::canvas::{Outline, Page, Shape, Text, UNITS_PER_POINT};
-use crate::report::text::xml;
+use crate::text::xml;
 
 fn element(outline: &Outline) -> String {
     let list = |points: &[(i32, i32)]| points.iter().map(|(x, y)| format!("{x},{y}")).join(" ");

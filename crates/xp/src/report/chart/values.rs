@@ -3,14 +3,14 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Draft;
 use super::figure::{Axis, Mark, Scale};
 use super::style::{BLACK, Style};
+use super::{Draft, Line, Place};
 use crate::report::grid::Statistic;
 use crate::report::results::Results;
 use crate::report::table::{INTERVAL_NOTE, decimals};
-use crate::report::text::fixed;
 use crate::spec::select::Facet;
+use crate::text::fixed;
 
 /// A cell that has a value.
 struct Entry {
@@ -23,7 +23,7 @@ struct Entry {
 }
 
 fn entries(draft: &mut Draft, results: &Results, intervals: bool) -> Result<Vec<Entry>> {
-    let statistics = draft.grid.statistics(results, intervals)?;
+    let statistics = draft.grid.statistics(results, draft.published, intervals)?;
     let entry = |(cell, statistic): (&crate::report::grid::Cell, Statistic)| {
         let (mean, [panel, series, x]) = (statistic.mean?, [0, 1, 2].map(|axis| cell.at[axis]));
         Some(Entry { panel, series, x, mean, text: fixed(mean, decimals(cell.measure)), statistic })
@@ -85,12 +85,11 @@ pub(super) fn lines(draft: &mut Draft, results: &Results) -> Result<()> {
         );
     }
     let lines = entries.chunk_by(|a, b| (a.panel, a.series) == (b.panel, b.series));
-    let styles = draft.add_lines(
-        lines
-            .map(|line| ((line[0].panel, line[0].series), line.iter().map(|entry| (xs[entry.x], entry.mean)).collect()))
-            .collect(),
-        dodge,
-    );
+    let line = |entries: &[Entry]| Line {
+        place: Place { panel: entries[0].panel, series: entries[0].series },
+        points: entries.iter().map(|entry| (xs[entry.x], entry.mean)).collect(),
+    };
+    let styles = draft.add_lines(lines.map(line).collect(), dodge);
 
     let published = entries.iter().filter_map(|entry| Some((entry, entry.statistic.published?))).collect_vec();
     for (entry, value) in &published {

@@ -1,0 +1,140 @@
+//! A threshold for saying "unknown", set to a chosen false-match rate without using any probe.
+//!
+//! Distances within the training set say nothing about new images: at full rank they are all
+//! equal. So the recognizer is refitted with some subjects held out, and those then play strangers.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Cache, Recipe, Recognizer};
+use crate::error::{same, within};
+use crate::fusion::{Cohort, Combination, Linking, ScoreScaling};
+use crate::matching::{Candidate, Gallery};
+use crate::subspace::Components;
+use crate::{Lack, Result};
+
+const FOLDS: usize = 10;
+
+/// The samples that are not probes.
+#[derive(Clone, Copy)]
+pub struct KnownSamples<'a> {
+    /// It may hold probes too, which are not looked at.
+    pub cache: &'a Cache,
+    /// A label for each of the cache's samples.
+    pub subjects: &'a [usize],
+    /// The places of the samples that train.
+    pub training: &'a [usize],
+    /// The places of those that are enrolled.
+    pub gallery: &'a [usize],
+}
+
+impl KnownSamples<'_> {
+    /// The recognizer of the training samples, and its gallery.
+    pub fn enrol(&self, recipe: &Recipe) -> Result<(Recognizer, Gallery)> {
+        let recognizer = Recognizer::fit(recipe, self.cache.select(self.training), &self.labels(self.training)?)?;
+        let gallery = recognizer.enrol(self.cache.select(self.gallery), &self.labels(self.gallery)?)?;
+        Ok((recognizer, gallery))
+    }
+
+    fn labels(&self, rows: &[usize]) -> Result<Vec<usize>> {
+        same("subject labels", self.cache.count(), self.subjects.len())?;
+        let label = |&row: &usize| {
+            within("a sample's place", row as f64, 0.0..=self.subjects.len() as f64 - 1.0).map(|()| self.subjects[row])
+        };
+        rows.iter().map(label).collect()
+    }
+}
+
+/// A search matches if its [statistic](Self::statistic) is under the limit.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Threshold {
+    /// The statistic that the chosen share of strangers stay under.
+    pub limit: f64,
+    /// The number of stranger searches that it rests on. Rates under its inverse are not resolved.
+    pub searches: usize,
+    /// Whether the statistic is relative to the other subjects' distances. It need not be where the
+    /// distances are already scaled for each probe.
+    pub is_relative: bool,
+}
+
+impl Threshold {
+    /// The limit under which a share `rate` of strangers' searches find a match.
+    pub fn calibrate(recipe: &Recipe, known: KnownSamples, rate: f64) -> Result<Self> {
+        within("the false-match rate", rate, 0.0..=1.0)?;
+        let rows = known.training.iter().chain(known.gallery).copied().sorted().dedup().collect_vec();
+        let [everyone, enrolled] = [known.labels(&rows)?, known.labels(known.gallery)?].map(BTreeSet::from_iter);
+        if enrolled.len() < 3 {
+            return Err(Lack::ThreeEnrolledSubjects.into());
+        }
+        let cache = known.cache.closed(&vec![true; known.cache.count()])?;
+        // The folds share these features, and each forgets the rest of its work.
+        crate::parallel::try_map(&recipe.views, |view| {
+            if view.is_imported() { Ok(()) } else { cache.all().prepare(recipe, view) }
+        })?;
+
+        let is_relative =
+            !matches!(recipe.combination, Combination::Scores(ScoreScaling { cohort: Cohort::Gallery, .. }));
+        let mut threshold = Self { limit: 0.0, searches: 0, is_relative };
+        let order = enrolled.iter().chain(everyone.difference(&enrolled)).copied().collect_vec();
+        let (folds, mut statistics, mut gallery_share) = (FOLDS.min(order.len()), Vec::new(), 0.0);
+        for fold in 0..folds {
+            let held_out = BTreeSet::from_iter(order.iter().skip(fold).step_by(folds));
+            let is_held_out = |row: &usize| held_out.contains(&known.subjects[*row]);
+            let kept = |rows: &[usize]| rows.iter().copied().filter(|row| !is_held_out(row)).collect_vec();
+            let (training, gallery, cache) = (kept(known.training), kept(known.gallery), cache.branch());
+            let recipe = for_fewer_samples(recipe, training.len(), known.training.len());
+            let fold = KnownSamples { cache: &cache, training: &training, gallery: &gallery, ..known };
+            let (recognizer, enrolment) = fold.enrol(&recipe)?;
+            let strangers =
+                recognizer.templates(cache.select(&rows.iter().copied().filter(is_held_out).collect_vec()))?;
+            let keep = |_, candidates: &[Candidate]| -> Result<()> {
+                statistics.push(threshold.statistic(candidates));
+                Ok(())
+            };
+            enrolment.search(&strangers, |_, _| true, keep)?;
+            gallery_share += fold.labels(&gallery)?.iter().unique().count() as f64 / (enrolled.len() * folds) as f64;
+        }
+        statistics.sort_unstable_by(f64::total_cmp);
+        // The full gallery gives a stranger more chances than a fold's did.
+        let passed = (rate * gallery_share * (statistics.len() + 1) as f64) as usize;
+        threshold.limit = statistics[passed.clamp(1, statistics.len()) - 1];
+        Ok(Self { searches: statistics.len(), ..threshold })
+    }
+
+    /// The nearest subject's distance, which if [relative](Self::is_relative) is divided by the mean distance of
+    /// the others. That ratio hardly changes with the size of the training set or with a probe's lighting.
+    pub fn statistic(&self, candidates: &[Candidate]) -> f64 {
+        let distances = || candidates.iter().map(|candidate| f64::from(candidate.distance));
+        let nearest = distances().fold(f64::INFINITY, f64::min);
+        let others = (distances().sum::<f64>() - nearest) / (candidates.len() as f64 - 1.0);
+        match self.is_relative {
+            true if others > 0.0 => nearest / others,
+            true => 1.0,
+            false => nearest,
+        }
+    }
+
+    /// Whether the nearest of these candidates is a match.
+    pub fn accepts(&self, candidates: &[Candidate]) -> bool {
+        self.statistic(candidates) < self.limit
+    }
+}
+
+/// How near a count of components comes to the rank changes the distances greatly, so a fold with
+/// `samples` of `all_samples` keeps the same share of its own rank.
+fn for_fewer_samples(recipe: &Recipe, samples: usize, all_samples: usize) -> Recipe {
+    let (rank, full_rank) = (samples.saturating_sub(1), all_samples.saturating_sub(1));
+    let scaled = |count: usize| (count < full_rank).then(|| (count * rank / full_rank).max(1));
+    let mut recipe = recipe.clone();
+    if let Linking::Cca(settings) = &mut recipe.linking {
+        settings.components = settings.components.map(|count| scaled(count).unwrap_or(rank));
+    }
+    for reduction in recipe.views.iter_mut().flat_map(|view| &mut view.pca) {
+        if let Components::Count(count) = reduction.components {
+            reduction.components = scaled(count).map_or(Components::All, Components::Count);
+        }
+    }
+    recipe
+}
