@@ -56,7 +56,7 @@ def kernels() -> None:
         bench = ["cargo", "bench", "--quiet", "--locked", "--workspace", "--bench", "kernels", "--", str(raw)]
         lines = subprocess.run(bench, cwd=ROOT, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
     ours = {name: float(microseconds) for name, microseconds in (line.split(",") for line in lines)}
-    names = {"lbp": "LBP histograms", "db8": "db8 approximation", "gabor": "Gabor bank"}
+    names = {"lbp": "LBP histograms", "db8": "db8 approximation", "gabor": "Gabor bank", "hog": "HOG", "lpq": "LPQ"}
     for count, (kernel, work) in itertools.product([len(crops), 1], names.items()):
         own, times = ours.pop(f"{kernel} of {count}"), peers.time_all(kernel, crops[:count])
         fastest = min(times, key=lambda name: times[name])

@@ -1,4 +1,4 @@
-"""The three kernels in other libraries, on one thread, each the fastest way that we found."""
+"""The kernels in other libraries, on one thread, each the fastest way that we found."""
 
 import timeit
 from collections.abc import Callable
@@ -72,6 +72,38 @@ def gabor_skimage(images: Stack) -> object:
     return [np.hypot(*skimage.filters.gabor(pixels, 1 / n, angle, sigma_x=n, sigma_y=n)) for n, angle in BANK]
 
 
+def hog_skimage(images: Stack) -> object:
+    return [skimage.feature.hog(image, 9, (8, 8), (2, 2)) for image in images]
+
+
+def hog_numpy(images: Stack) -> object:
+    levels = images.astype(np.float32)
+    across, down = np.zeros_like(levels), np.zeros_like(levels)
+    across[:, :, 1:-1], down[:, 1:-1] = levels[:, :, 2:] - levels[:, :, :-2], levels[:, 2:] - levels[:, :-2]
+    count, rows, columns = len(images), images.shape[1] // 8, images.shape[2] // 8
+    sizes, angles = (
+        part.reshape(levels.shape)[:, : 8 * rows, : 8 * columns]
+        for part in cv2.cartToPolar(across.reshape(count, -1), down.reshape(count, -1))
+    )
+    cell = np.arange(count * rows * columns).reshape(count, rows, columns).repeat(8, 1).repeat(8, 2)
+    bins = 9 * cell + (angles * (9 / np.pi)).astype(np.uint8) % 9
+    cells = np.bincount(bins.ravel(), sizes.ravel(), 9 * count * rows * columns).reshape(count, rows, columns, 9)
+    blocks = np.concatenate([cells[:, y : rows - 1 + y, x : columns - 1 + x] for y in (0, 1) for x in (0, 1)], 3)
+    for cap in (0.2, np.inf):
+        blocks = np.minimum(blocks / np.sqrt((blocks**2).sum(3, keepdims=True) + 1e-10), cap)
+    return blocks
+
+
+def lpq_opencv(images: Stack) -> object:
+    """OpenCV has no LPQ of its own. Each bit is the sign of one 7 x 7 filter, and the time does not depend on which."""
+    filters = np.random.default_rng(0).normal(size=(8, 7, 7)).astype(np.float32)
+    codes = np.zeros_like(images)
+    for image, out in zip(images.astype(np.float32), codes):
+        for bit, kernel in enumerate(filters):
+            out |= cv2.compare(cv2.filter2D(image, -1, kernel), np.zeros(1), cv2.CMP_GT) & 1 << bit
+    return reference.histograms(codes[:, 3:-3, 3:-3], 9)
+
+
 # Each with the number of images that it takes at a time, and in all: the slow ones get few.
 PEERS: dict[str, dict[str, tuple[Callable[[Stack], object], int, int]]] = {
     "lbp": {
@@ -89,6 +121,8 @@ PEERS: dict[str, dict[str, tuple[Callable[[Stack], object], int, int]]] = {
         "OpenCV": (gabor_opencv, 10, 10),
         "scikit-image": (gabor_skimage, 1, 1),
     },
+    "hog": {"NumPy": (hog_numpy, 25, 500), "scikit-image": (hog_skimage, 25, 50)},
+    "lpq": {"OpenCV": (lpq_opencv, 25, 100)},
 }
 
 

@@ -18,7 +18,7 @@ fn worlds() -> Vec<World> {
     let mut worlds = Vec::new();
     for (enrolled, strangers) in PEOPLE {
         for (features, [easy, hard]) in FEATURES {
-            let plain = World { method: Method::Face, enrolled, strangers, features, noise: easy, unevenness: 0.0 };
+            let plain = World { method: Method::Concat, enrolled, strangers, features, noise: easy, unevenness: 0.0 };
             // With many features, a small change in a person's noise moves every distance far.
             let unevenness = 0.6 / (features as f64).sqrt();
             worlds.extend([plain, World { noise: hard, ..plain }, World { unevenness, ..plain }]);

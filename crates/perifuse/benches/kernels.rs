@@ -6,9 +6,9 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use perifuse::features::{Extractor, Features, wavelet::Wavelet};
+use perifuse::features::{Descriptor, wavelet::Wavelet};
 use perifuse::ndarray::{Array2, Array3, s};
-use perifuse::subspace::Pca;
+use perifuse::subspace::{Components, Pca};
 use perifuse::{Recipe, Recognizer, Sample};
 use rand::{Rng, SeedableRng};
 
@@ -38,23 +38,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let approximation = Wavelet::default().approximation(SHAPE);
     for count in [count, 1] {
         let crops = &crops[..count];
-        time(&format!("lbp of {count}"), count, || Extractor::lbp(9).extract(crops))?;
+        for name in ["lbp", "gabor", "hog", "lpq"] {
+            let descriptor = Descriptor::new(name, &[])?;
+            time(&format!("{name} of {count}"), count, || descriptor.extract(crops))?;
+        }
         time(&format!("db8 of {count}"), count, || {
             crops.iter().map(|&crop| approximation.apply(crop)).collect::<perifuse::Result<Vec<_>>>()
         })?;
-        time(&format!("gabor of {count}"), count, || Extractor::gabor().extract(crops))?;
     }
-    for (name, extractor) in
-        [("lbp", Extractor::lbp(9)), ("wd-lbp", Extractor::wd_lbp(9)), ("gabor", Extractor::gabor())]
-    {
-        let features = extractor.extract(&crops)?;
-        time(&format!("gram matrix of {name}"), count, || features.gram())?;
+    for name in ["lbp", "wd-lbp", "gabor"] {
+        let features = Descriptor::new(name, &[])?.extract(&crops)?;
+        time(&format!("gram matrix of {name}"), count, || Ok(features.gram()))?;
     }
 
     for samples in [250, 690] {
         let noise = rand_pcg::Pcg64Mcg::seed_from_u64(0).random_iter().take(samples * 1000).collect();
-        let table = Features::new(Array2::from_shape_vec((samples, 1000), noise)?)?.tabulate();
-        time(&format!("pca of {samples} samples from their gram matrix"), samples, || Pca::fit(&table))?;
+        let values = Array2::from_shape_vec((samples, 1000), noise)?;
+        time(&format!("pca of {samples} samples of 1000 features"), samples, || {
+            Pca::fit(values.view(), Components::All)
+        })?;
     }
 
     let sample = |crop: &perifuse::ndarray::ArrayView2<u8>| Sample {

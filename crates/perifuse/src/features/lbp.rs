@@ -1,6 +1,7 @@
 //! Block histograms of local binary patterns. For WD-LBP the codes are taken from a wavelet's approximation band.
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
+use rayon::prelude::*;
 
 use super::crops::Plane;
 use super::histogram::{DIVISIONS, GRID, Histograms, Mapping};
@@ -112,7 +113,8 @@ impl Coder {
             blurs: self.radii.iter().filter(|_| self.blur > 0.0).map(blur).collect(),
         };
         let mut by_radius = vec![Vec::new(); self.radii.len()];
-        for maps in crate::parallel::try_map(0..crops.count(), |index| self.code(&crops.plane(index), &filters))? {
+        let by_crop = (0..crops.count()).into_par_iter().map(|index| self.code(&crops.plane(index), &filters));
+        for maps in by_crop.collect::<Result<Vec<_>>>()? {
             by_radius.iter_mut().zip(maps).for_each(|(all, map)| all.push(map));
         }
         Ok(by_radius)

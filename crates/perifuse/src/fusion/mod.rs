@@ -4,13 +4,12 @@
 //! *combined*. A [`Method`] is the usual name for one pair of the last two.
 
 mod combiner;
-mod scaling;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use combiner::Combiner;
-pub use scaling::{Cohort, Normalisation, ScoreScaling};
 
+pub use crate::matching::scaling::{Cohort, Normalisation, ScoreScaling};
 use crate::parameters::Choices;
 use crate::subspace::CcaSettings;
 

@@ -4,7 +4,6 @@
 //! through them, y runs down, and 1 is the distance between them.
 
 use super::{Framing, Rectangle, Size};
-use crate::parameters::Choices;
 
 /// A part of a face.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -34,7 +33,7 @@ const PIXELS_PER_UNIT: f64 = 60.0;
 
 impl Region {
     /// The regions that have names.
-    pub const NAMED: Choices<Self, 8> = [
+    pub const NAMED: [(&'static str, Self); 8] = [
         ("face", Self::Face),
         ("periocular", Self::Periocular),
         ("left-eye", Self::LeftEye),

@@ -3,6 +3,7 @@
 mod gallery;
 mod imported;
 mod points;
+pub(crate) mod scaling;
 mod templates;
 
 use serde::{Deserialize, Serialize};

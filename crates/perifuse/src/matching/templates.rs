@@ -3,9 +3,9 @@
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::scaling::Normalisation;
 use super::{ImportedScores, Joined};
 use crate::fit_id::FitId;
-use crate::fusion::Normalisation;
 use crate::{Conflict, Lack, Result};
 
 /// What one term of a distance is computed from.

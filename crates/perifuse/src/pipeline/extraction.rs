@@ -1,5 +1,6 @@
 //! The first stage of a cache: each view's features, for all its samples.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -95,7 +96,9 @@ impl Extraction {
                 None => families.push(vec![key]),
             }
         }
-        families.par_iter().with_max_len(1).for_each(|family| drop(self.make_family(family)));
+        // The widest features take longest and split worst, so they must not be left for last.
+        families.sort_by_key(|family| Reverse(family[0].width));
+        families.iter().par_bridge().for_each(|family| drop(self.make_family(family)));
     }
 
     /// The first of a family does the work that they share, and then the others run in parallel.

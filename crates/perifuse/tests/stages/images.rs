@@ -1,4 +1,6 @@
-use perifuse::image::{Crop, Framing, Image, Landmarks, Point, Rectangle, Region, Resize, equalise, luma, tan_triggs};
+use perifuse::image::{
+    Crop, Eyes, Framing, Image, Landmarks, Point, Rectangle, Region, Resize, equalise, luma, tan_triggs,
+};
 
 use crate::{assert_close, oracle, oracle_image};
 
@@ -14,7 +16,7 @@ fn resizing_matches_pillow() {
 #[test]
 fn a_whole_image_at_its_own_size_is_unchanged() {
     let image = oracle_image("image");
-    let crop = Crop { framing: Framing::WHOLE, size: image.dim().into(), resize: Resize::Bicubic };
+    let crop = Crop::new(Framing::WHOLE, image.dim().into());
     assert_eq!(crop.apply(image.view(), &Landmarks::default()).unwrap(), image);
 }
 
@@ -50,7 +52,7 @@ fn aligning_puts_tilted_pupils_in_their_places() {
     let spot = |(y, x): (usize, usize)| pupils.iter().any(|p| (p.x - x as f64).hypot(p.y - y as f64) < 6.0);
     let photo = Image::from_shape_fn((300, 300), |place| if spot(place) { 255 } else { 0 });
     for (region, row, apart) in [(Region::Face, 52.0, 60.0), (Region::Periocular, 29.0, 70.0)] {
-        let crop = Crop { framing: Framing::aligned(region), ..Crop::paper(region) };
+        let crop = Crop::aligned(region);
         let cut = |pupils| crop.apply(photo.view(), &Landmarks { pupils: Some(pupils), ..Landmarks::default() });
         let left = cut(pupils).unwrap().slice(ndarray::s![.., ..65]).mapv(f64::from);
         let centre = |axis: fn((usize, usize)) -> usize| {
@@ -74,15 +76,52 @@ fn no_row_below_its_depth_affects_a_crop() {
         let corners = [point(5.0), point(5.0), point(50.0), point(50.0)];
         let landmarks =
             Landmarks { pupils: Some([corners[0], corners[2]]), eye_corners: Some(corners), outline: corners.to_vec() };
-        let region = [Region::Face, Region::Periocular][seed as usize % 2];
-        let framing = [Crop::paper(region).framing, Framing::aligned(region), Framing::Band { top: 0.1, bottom: 0.5 }]
-            [seed as usize % 3];
+        let region = [Region::Face, Region::Periocular, Region::LowerFace, Region::LeftEye][seed as usize % 4];
+        let framing =
+            [Crop::paper(region).framing, region.aligned(), region.in_cropped_face(0.1, 0.5)][seed as usize % 3];
         let resize = [Resize::Bicubic, Resize::Bilinear, Resize::Nearest][random.random_range(0..3)];
-        let crop = Crop { framing, resize, size: (random.random_range(2..90), random.random_range(30..90)).into() };
+        let crop =
+            Crop { resize, ..Crop::new(framing, (random.random_range(2..90), random.random_range(30..90)).into()) };
         let (depth, mut spoilt) = (crop.depth(photo.dim(), &landmarks), photo.clone());
         spoilt.slice_mut(ndarray::s![depth.., ..]).fill(255);
         assert_eq!(crop.apply(spoilt.view(), &landmarks), crop.apply(photo.view(), &landmarks), "{crop:?}");
         spared += usize::from(depth < 120);
     }
-    assert!(spared > 200);
+    assert!(spared > 150);
+}
+
+#[test]
+fn a_rectangle_in_eye_units_shows_what_lies_there_at_any_tilt_and_size() {
+    // Each pixel of one image holds its own x, and of the other its y.
+    let ramps =
+        [Image::from_shape_fn((250, 250), |(_, x)| x as u8), Image::from_shape_fn((250, 250), |(y, _)| y as u8)];
+    let landmarks = Landmarks {
+        pupils: Some([Point { x: 100.0, y: 100.0 }, Point { x: 148.0, y: 114.0 }]),
+        ..Landmarks::default()
+    };
+    let stretched = Region::Rectangle(Rectangle { left: -0.3, top: 0.2, right: 1.1, bottom: 0.9 });
+    for region in Region::NAMED.map(|(_, region)| region).into_iter().chain([stretched]) {
+        let area = region.area();
+        let crop =
+            if region == stretched { Crop::new(region.aligned(), (40, 15).into()) } else { Crop::aligned(region) };
+        let [xs, ys] = ramps.each_ref().map(|ramp| crop.apply(ramp.view(), &landmarks).unwrap());
+        for (row, column) in [(3, 3), (crop.size.rows - 4, crop.size.columns / 2)] {
+            let u = area.left + area.width() * (column as f64 + 0.5) / crop.size.columns as f64;
+            let v = area.top + area.height() * (row as f64 + 0.5) / crop.size.rows as f64;
+            let errors = [
+                f64::from(xs[[row, column]]) - (124.0 + 48.0 * u - 14.0 * v),
+                f64::from(ys[[row, column]]) - (107.0 + 14.0 * u + 48.0 * v),
+            ];
+            assert!(errors.iter().all(|error| error.abs() < 1.1), "{region:?} {errors:?}");
+        }
+    }
+}
+
+#[test]
+fn an_eye_by_its_corners_lies_midway_between_them() {
+    let point = |(x, y)| Point { x, y };
+    let corners = [(90.0, 52.0), (10.0, 50.0), (70.0, 56.0), (30.0, 46.0)].map(point);
+    let landmarks = Landmarks { eye_corners: Some(corners), ..Landmarks::default() };
+    assert_eq!(landmarks.eyes(Eyes::Corners), Ok([(20.0, 48.0), (80.0, 54.0)].map(point)));
+    assert_eq!(landmarks.eyes(Eyes::Pupils), Err(perifuse::Lack::Eyes.into()));
 }

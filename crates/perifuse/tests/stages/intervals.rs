@@ -10,9 +10,9 @@ use crate::simulation::{Finding, RATES, World};
 #[test]
 fn every_rate_is_covered_and_equal_systems_rarely_get_a_verdict() {
     let worlds = [
-        World { method: Method::Face, enrolled: 20, strangers: 10, features: 32, noise: 1.3, unevenness: 0.1 },
-        World { method: Method::Face, enrolled: 50, strangers: 25, features: 4, noise: 0.4, unevenness: 0.0 },
-        World { method: Method::Face, enrolled: 50, strangers: 25, features: 256, noise: 2.0, unevenness: 0.0 },
+        World { method: Method::Concat, enrolled: 20, strangers: 10, features: 32, noise: 1.3, unevenness: 0.1 },
+        World { method: Method::Concat, enrolled: 50, strangers: 25, features: 4, noise: 0.4, unevenness: 0.0 },
+        World { method: Method::Concat, enrolled: 50, strangers: 25, features: 256, noise: 2.0, unevenness: 0.0 },
     ];
     let findings = worlds.map(|world| world.study(400).unwrap()).concat();
     assert!(RATES.iter().all(|&rate| findings.iter().any(|finding| finding.rate == rate)));
@@ -27,7 +27,7 @@ fn every_rate_is_covered_and_equal_systems_rarely_get_a_verdict() {
 fn a_clearly_better_system_gets_its_verdict_on_every_rate() {
     let resamples = Resamples::new(138);
     let world =
-        |noise| World { method: Method::Face, enrolled: 100, strangers: 38, features: 32, noise, unevenness: 0.0 };
+        |noise| World { method: Method::Concat, enrolled: 100, strangers: 38, features: 32, noise, unevenness: 0.0 };
     let [good, bad] = [0.5, 1.5].map(|noise| world(noise).run(&mut seeded(1)).unwrap());
     for rate in RATES.into_iter().filter(|&rate| rate != Rate::Rank1Theta) {
         let [good, bad] = [&good, &bad].map(|summary| summary.estimate(rate, &resamples).unwrap());

@@ -1,36 +1,11 @@
 use ndarray::{Array2, Axis, array, s};
-use perifuse::calibration::{Known, Threshold};
-use perifuse::features::Features;
-use perifuse::fusion::{FusionSettings, Method, Normalisation};
-use perifuse::matching::Gallery;
-use perifuse::recognizer::Model;
-use perifuse::subspace::{Components, Reduction};
-use perifuse::templates::{Metric, Templates};
-use perifuse::{Recipe, Recognizer, Sample};
+use perifuse::fusion::{Cohort, Combination, Linking, Method, Normalisation, ScoreScaling};
+use perifuse::matching::{Gallery, Matching, Metric, Templates};
+use perifuse::pipeline::{KnownSamples, Threshold};
+use perifuse::subspace::{CcaSettings, Components, Reduction};
+use perifuse::{Conflict, Recipe, Recognizer, Sample};
 
-use crate::{assert_close, normal, seeded};
-
-fn channel(views: &[&Array2<f64>]) -> Vec<Features> {
-    views.iter().map(|&view| Features::new(view.clone()).unwrap()).collect()
-}
-
-/// The templates of all rows, fitted on as many as there are labels.
-fn templates(
-    settings: FusionSettings,
-    pca: Option<Reduction>,
-    channels: &[Vec<Features>],
-    subjects: &[usize],
-) -> Templates {
-    let rows = Vec::from_iter(0..subjects.len());
-    let training: Vec<Vec<_>> =
-        channels.iter().map(|views| views.iter().map(|view| view.select(&rows)).collect()).collect();
-    let reductions: Vec<_> = channels.iter().map(|views| vec![pca; views.len()]).collect();
-    Model::fit(settings, &reductions, &training, subjects).unwrap().templates(channels).unwrap()
-}
-
-fn method(method: Method) -> FusionSettings {
-    FusionSettings { method, ..FusionSettings::default() }
-}
+use crate::{WHITENED, all_distances, assert_close, cache_of, normal, recipe_of, seeded, templates};
 
 fn distances(values: &Array2<f64>) -> Array2<f64> {
     Array2::from_shape_fn((values.nrows(), values.nrows()), |(i, j)| {
@@ -42,7 +17,7 @@ fn distances(values: &Array2<f64>) -> Array2<f64> {
 fn ties_go_to_the_earliest_image_and_theta_is_half_the_widest_subject() {
     let points = array![[4.0, 0.0], [-4.0, 0.0], [-4.0, 6.0], [9.0, 0.0], [0.0, 0.0]];
     for pca in [None, Some(Reduction::default())] {
-        let all = templates(method(Method::Face), pca, &[channel(&[&points])], &[7, 3, 3, 7]);
+        let all = templates(&recipe_of(1, Method::Concat, pca), &cache_of(&[&points]), &[7, 3, 3, 7]).unwrap();
         let gallery = Gallery::new(all.select(&[0, 1, 2, 3]), &[7, 3, 3, 7]).unwrap();
         let ranked = gallery.rank(&all.select(&[4])).unwrap();
         assert_eq!(
@@ -57,9 +32,10 @@ fn ties_go_to_the_earliest_image_and_theta_is_half_the_widest_subject() {
 #[test]
 fn ffo2_is_the_sum_of_ffo1s_halves_and_ranks_alike_at_full_rank() {
     let mut random = seeded(0);
-    let views = [channel(&[&normal(&mut random, (20, 40)), &normal(&mut random, (20, 30))])];
+    let views = cache_of(&[&normal(&mut random, (20, 40)), &normal(&mut random, (20, 30))]);
     let subjects = Vec::from_iter(0..12);
-    let [ffo1, ffo2] = [Method::Ffo1, Method::Ffo2].map(|fusion| templates(method(fusion), None, &views, &subjects));
+    let [ffo1, ffo2] =
+        [Method::Ffo1, Method::Ffo2].map(|fusion| templates(&recipe_of(2, fusion, None), &views, &subjects).unwrap());
     let halves = ffo1.to_array().unwrap();
     assert_close(ffo2.to_array().unwrap().view(), &(&halves.slice(s![.., ..11]) + &halves.slice(s![.., 11..])), 1e-12);
     let order = |all: Templates| {
@@ -74,33 +50,46 @@ fn the_controls_follow_their_definitions() {
     let mut random = seeded(1);
     let (x, y) = (normal(&mut random, (9, 4)), normal(&mut random, (9, 3)) * 50.0);
     let subjects = [0, 0, 1, 1, 2, 2];
-    let between = |settings, channels: &[Vec<Features>]| {
-        let all = templates(settings, None, channels, &subjects);
-        all.distances(&all).unwrap()
-    };
+    let between = |recipe: &Recipe| all_distances(recipe, &cache_of(&[&x, &y]), &subjects).unwrap();
     let joined = |a: &Array2<f64>, b: &Array2<f64>| ndarray::concatenate(Axis(1), &[a.view(), b.view()]).unwrap();
     let unit = |a: &Array2<f64>| a / &a.pow2().sum_axis(Axis(1)).sqrt().insert_axis(Axis(1));
-    assert_close(between(method(Method::Concat), &[channel(&[&x, &y])]).view(), &distances(&joined(&x, &y)), 1e-9);
-    assert_close(
-        between(method(Method::Face), &[channel(&[&x]), channel(&[&y])]).view(),
-        &distances(&joined(&unit(&x), &unit(&y))),
-        1e-9,
-    );
-    let cosine = FusionSettings { metric: Metric::Cosine, ..method(Method::Face) };
-    assert_close(between(cosine, &[channel(&[&x])]).view(), &(1.0 - unit(&x).dot(&unit(&x).t())), 1e-12);
+    let mut concatenated = recipe_of(2, Method::Concat, None);
+    assert_close(between(&concatenated).view(), &distances(&joined(&x, &y)), 1e-9);
+    concatenated.views[1].channel = 1;
+    assert_close(between(&concatenated).view(), &distances(&joined(&unit(&x), &unit(&y))), 1e-9);
+    let cosine = Matching { metric: Metric::Cosine, projection: None };
+    let angles = 1.0 - unit(&x).dot(&unit(&x).t());
+    assert_close(between(&Recipe { matching: cosine, ..recipe_of(1, Method::Concat, None) }).view(), &angles, 1e-12);
 
     for normalisation in [Normalisation::ZScore, Normalisation::MinMax] {
-        let normalised = |values: &Array2<f64>| {
-            let all = distances(values);
-            let training = all.slice(s![..6, ..6]);
-            let impostors = ndarray::Array1::from_iter(
-                training.indexed_iter().filter(|((i, j), _)| i / 2 != j / 2).map(|(_, &d)| d),
-            );
-            let range = impostors.fold(0.0, |a: f64, &b| a.max(b)) - impostors.fold(f64::MAX, |a, &b| a.min(b));
-            all / if normalisation == Normalisation::ZScore { impostors.std(0.0) } else { range }
+        let scale = |all: Array2<f64>, cohort: ndarray::Array1<f64>| {
+            let (least, most) = (cohort.fold(f64::MAX, |a, &b| a.min(b)), cohort.fold(0.0, |a: f64, &b| a.max(b)));
+            match normalisation {
+                Normalisation::ZScore => (all / cohort.std(0.0), cohort.mean().unwrap() / cohort.std(0.0)),
+                Normalisation::MinMax => (all / (most - least), least / (most - least)),
+            }
         };
-        let settings = FusionSettings { normalisation, ..method(Method::Score) };
-        assert_close(between(settings, &[channel(&[&x, &y])]).view(), &(normalised(&x) + normalised(&y)), 1e-9);
+        let by_training = |all: &Array2<f64>| {
+            let training = all.slice(s![..6, ..6]);
+            scale(all.clone(), training.indexed_iter().filter(|((i, j), _)| i / 2 != j / 2).map(|(_, &d)| d).collect())
+                .0
+        };
+        let scaling = |cohort| Combination::Scores(ScoreScaling { normalisation, cohort });
+        let mut recipe = Recipe { combination: scaling(Cohort::Training), ..recipe_of(2, Method::Score, None) };
+        assert_close(between(&recipe).view(), &(by_training(&distances(&x)) + by_training(&distances(&y))), 1e-9);
+        (recipe.views[0].matching, recipe.views[1].weight) = (Some(cosine), 3.0);
+        assert_close(between(&recipe).view(), &(by_training(&angles) + 3.0 * by_training(&distances(&y))), 1e-9);
+
+        let by_gallery = |all: &Array2<f64>| {
+            let (scaled, offset) = scale(all.slice(s![7..8, ..]).to_owned(), all.row(7).to_owned());
+            scaled - offset
+        };
+        let actual = between(&Recipe { combination: scaling(Cohort::Gallery), ..recipe.clone() });
+        assert_close(actual.slice(s![7..8, ..]), &(by_gallery(&angles) + 3.0 * by_gallery(&distances(&y))), 1e-9);
+        assert_eq!(
+            Recipe { combination: Combination::Concatenation, ..recipe }.check(),
+            Err(Conflict::OwnMatching.into())
+        );
     }
 }
 
@@ -126,15 +115,13 @@ fn false_match_rate(components: Components, cca: Option<usize>) -> f64 {
         let subjects = Vec::from_iter((0..120).map(|row| row / 3).chain(40..440));
         let [x, y] = [(); 2]
             .map(|()| normal(&mut random, (440, 200)).select(Axis(0), &subjects) + normal(&mut random, (520, 200)));
-        let (features, rows) = ([channel(&[&x, &y])], Vec::from_iter(0..120));
-        let known = Known { features: &features, subjects: &subjects, training: &rows, gallery: &rows };
-        let (mut settings, reductions) =
-            (method(Method::Ffo2), [vec![Some(Reduction { components, whiten: false }); 2]]);
-        settings.cca.components = cca;
-        let threshold = Threshold::calibrate(known, settings, &reductions, 0.1).unwrap();
-        let (model, gallery) = known.enrol(settings, &reductions).unwrap();
-        let ranked =
-            gallery.rank(&model.templates(&known.select(&Vec::from_iter(120..520)).unwrap()).unwrap()).unwrap();
+        let (cache, rows) = (cache_of(&[&x, &y]), Vec::from_iter(0..120));
+        let known = KnownSamples { cache: &cache, subjects: &subjects, training: &rows, gallery: &rows };
+        let linking = Linking::Cca(CcaSettings { components: cca, ..CcaSettings::default() });
+        let recipe = Recipe { linking, ..recipe_of(2, Method::Ffo2, Some(Reduction { components, whiten: false })) };
+        let threshold = Threshold::calibrate(&recipe, known, 0.1).unwrap();
+        let (recognizer, gallery) = known.enrol(&recipe).unwrap();
+        let ranked = recognizer.identify(&gallery, cache.select(&Vec::from_iter(120..520))).unwrap();
         accepted += ranked.iter().filter(|candidates| threshold.accepts(candidates)).count();
         searches += ranked.len();
     }
@@ -153,7 +140,7 @@ fn a_recognizer_refuses_crops_of_another_size() {
         recognizer.templates(&[sample(44)]).unwrap_err().to_string(),
         "expected 40 rows of pixels, but found 44"
     );
-    assert!(Recognizer::fit(&Recipe::default(), &[], &[]).is_err());
+    assert!(Recognizer::fit(&Recipe::default(), &[] as &[Sample], &[]).is_err());
 }
 
 #[test]
@@ -174,10 +161,9 @@ fn a_gallery_serves_only_the_recognizer_that_enrolled_it() {
 fn score_fusion_scales_each_view_by_its_own_rule() {
     let mut random = seeded(4);
     let (wide, narrow) = (normal(&mut random, (6, 20)), normal(&mut random, (6, 3)));
-    let (views, subjects) = ([channel(&[&wide, &narrow])], [0, 0, 1, 1, 2, 2]);
-    let white = Some(Reduction { whiten: true, ..Reduction::default() });
-    let all =
-        Model::fit(method(Method::Score), &[vec![white, None]], &views, &subjects).unwrap().templates(&views).unwrap();
+    let mut recipe = recipe_of(2, Method::Score, None);
+    recipe.views[0].pca = WHITENED;
+    let all = templates(&recipe, &cache_of(&[&wide, &narrow]), &[0, 0, 1, 1, 2, 2]).unwrap();
     // Whitened, all six are equally far apart, and that distance becomes 1.
     let plain = distances(&narrow);
     let impostors =

@@ -3,10 +3,10 @@
 
 use ndarray::{Array1, Array2, Axis};
 use perifuse::features::Features;
-use perifuse::fusion::{FusionSettings, Method};
-use perifuse::matching::Gallery;
+use perifuse::fusion::Method;
 use perifuse::metrics::{Estimate, Rate, Resamples, Summary, Tally};
-use perifuse::recognizer::Model;
+use perifuse::pipeline::{Inputs, View};
+use perifuse::{Recipe, Recognizer};
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
@@ -30,7 +30,7 @@ const SHOTS: usize = 5;
 /// Each person is a standard normal vector, and each image adds noise to it.
 #[derive(Debug, Clone, Copy)]
 pub struct World {
-    /// One view as it is, or two that are fused by a model, which is then fitted anew in each experiment.
+    /// `Concat` stands for one view as it is. Any other method has two views, and is fitted anew in each experiment.
     pub method: Method,
     pub enrolled: usize,
     pub strangers: usize,
@@ -71,24 +71,24 @@ impl World {
         let subjects_of = |people: usize| Vec::from_iter((0..people * SHOTS).map(|row| row / SHOTS));
         let (known_subjects, probe_subjects) =
             (subjects_of(self.enrolled), subjects_of(self.enrolled + self.strangers));
-        let (mut known, mut probes) = ([Vec::new()], [Vec::new()]);
-        for _ in self.method.regions() {
+        let (mut known, mut probes, mut views) = (Inputs::default(), Inputs::default(), Vec::new());
+        for name in ["first", "second"].into_iter().take(if self.method == Method::Concat { 1 } else { 2 }) {
             let [of_known, of_probes] = self.photograph([&known_subjects, &probe_subjects], random);
-            known[0].push(Features::new(of_known)?);
-            probes[0].push(Features::new(of_probes)?);
+            known.add_features(name, Features::new(of_known)?)?;
+            probes.add_features(name, Features::new(of_probes)?)?;
+            views.push(View { pca: None, ..View::of_features(name) });
         }
-        let settings = FusionSettings { method: self.method, ..FusionSettings::default() };
-        let model = Model::fit(settings, &[vec![None; known[0].len()]], &known, &known_subjects)?;
-        let gallery = Gallery::new(model.templates(&known)?, &known_subjects)?;
+        let recognizer = Recognizer::fit(&Recipe::new(views, self.method), &known, &known_subjects)?;
+        let gallery = recognizer.enrol(&known, &known_subjects)?;
         let mut tally = Tally::default();
         gallery.search(
-            &model.templates(&probes)?,
+            &recognizer.templates(&probes)?,
             |_, _| true,
             |probe, found| tally.add(probe_subjects[probe], found),
         )?;
         let mut summary = tally.finish(&[0.01, 0.001], gallery.theta_with_spread()?)?.summary;
         // On one view, theta itself would reject nearly every probe. Scaled to where it rejects some, it matters most.
-        if let Some(theta) = summary.theta.as_mut().filter(|_| self.method == Method::Face) {
+        if let Some(theta) = summary.theta.as_mut().filter(|_| self.method == Method::Concat) {
             let factor = (2.0 - 4.0 / (self.features as f32).sqrt()).max(1.0);
             (theta.value, theta.spread) = (factor * theta.value, factor * theta.spread);
         }

@@ -1,13 +1,17 @@
 //! The command line, as users meet it. All faces here are synthetic.
 
+mod archives;
 mod charts;
 mod commands;
 mod copies;
 mod effects;
+mod extends;
 mod features;
 mod files;
 mod images;
+mod imported;
 mod keeping;
+mod library;
 mod manual;
 mod measures;
 mod mutations;
@@ -15,6 +19,7 @@ mod outside;
 mod protocols;
 mod specs;
 mod survival;
+mod views;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -98,6 +98,7 @@ fn a_file_system_without_locks_gives_the_same_results() {
 fn the_crates_hold_true_copies_of_the_spec_and_the_licences() {
     for (copy, original) in [
         ("crates/xp/specs/paper.toml", "experiments/paper.toml"),
+        ("crates/xp/specs/best.toml", "experiments/best.toml"),
         ("crates/xp/LICENSE-MIT", "LICENSE-MIT"),
         ("crates/xp/LICENSE-APACHE", "LICENSE-APACHE"),
         ("crates/perifuse/LICENSE-MIT", "LICENSE-MIT"),

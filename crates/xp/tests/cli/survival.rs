@@ -115,7 +115,7 @@ fn shards_merge_to_the_local_result_and_what_is_amiss_is_named() {
 
 #[test]
 fn results_stored_in_every_format_still_open_whole() {
-    for (format, notice) in [(1, "stored by an earlier version"), (2, "fewer images")] {
+    for (format, notice) in [(1, "stored by an earlier version"), (2, "fewer images"), (3, "fewer images")] {
         let (lab, fixture) = (Lab::new(), repository().join(format!("crates/xp/tests/format-{format}.json")));
         let files: std::collections::BTreeMap<String, String> =
             serde_json::from_slice(&fs::read(fixture).unwrap()).unwrap();

@@ -54,7 +54,7 @@ impl Normalisation {
     }
 
     /// What a view's distances are divided by, from those between different training subjects.
-    pub(super) fn divisor(self, impostors: ArrayView1<f64>) -> Result<f64> {
+    pub(crate) fn divisor(self, impostors: ArrayView1<f64>) -> Result<f64> {
         let (mean, scale) = impostors.mean().zip(self.scale_of(impostors)).ok_or(Lack::SubjectsToScaleScores)?;
         // Whitened at full rank, all training samples are equally far apart, and only the mean is left.
         let divisor = if scale.spread > 1e-6 * mean { scale.spread } else { mean };
@@ -63,7 +63,7 @@ impl Normalisation {
 
     /// Scales one probe's distances by those of them that `count`. A view that finds all of those
     /// equally far away knows nothing of the probe, and gives zeros.
-    pub(crate) fn scale_in_place(self, mut distances: ArrayViewMut1<f64>, counts: impl Fn(usize) -> bool) {
+    pub(super) fn scale_in_place(self, mut distances: ArrayViewMut1<f64>, counts: impl Fn(usize) -> bool) {
         let cohort: Array1<f64> =
             (0..distances.len()).filter(|&image| counts(image)).map(|image| distances[image]).collect();
         match self.scale_of(cohort.view()).filter(|scale| scale.spread > 1e-12 * scale.offset.abs()) {
