@@ -57,6 +57,9 @@ pub enum Error {
     /// An extractor failed for a reason of its own, such as a file that it cannot read.
     #[error("{0}")]
     Extractor(String),
+    /// Some bytes are not a saved recognizer that this version can read.
+    #[error("{0}")]
+    Unreadable(String),
     /// The samples do not have what a view reads.
     #[error("the samples have no {what} for the view `{view}`")]
     MissingInput {
@@ -150,6 +153,9 @@ pub enum Error {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Lack {
+    /// A saved recognizer has no calibration.
+    #[error("no threshold was calibrated when it was fitted")]
+    Calibration,
     /// Calibrating a threshold needs at least three enrolled subjects.
     #[error("calibrating a threshold needs at least three enrolled subjects")]
     ThreeEnrolledSubjects,
@@ -240,6 +246,9 @@ pub enum Lack {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Conflict {
+    /// A saved recognizer would hold its crops.
+    #[error("the features of `pixels` are the faces themselves, so a file would hold them; use another extractor")]
+    SavedPixels,
     /// The two sets of features come from different extractors.
     #[error("the two sets of features come from different extractors")]
     OtherExtractor,

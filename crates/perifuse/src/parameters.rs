@@ -40,6 +40,8 @@ pub enum Kind {
     Divisions(usize),
     /// Whole numbers from 1 to this bound, joined by `+`.
     Wholes(usize),
+    /// A number within these bounds, or one for each of three channels, separated by commas.
+    PerChannel(f64, f64),
     /// The path of a file that the extractor reads. Its results depend on that file's content.
     File,
 }
@@ -55,6 +57,7 @@ impl Kind {
             Self::Choice(words) => format!("one of {}", words.iter().map(|word| format!("`{word}`")).join(", ")),
             Self::Divisions(max) => format!("a whole number from 1 to {max}, or two such as `\"4x9\"`"),
             Self::Wholes(max) => format!("a whole number from 1 to {max}, or several such as `\"1+2+4\"`"),
+            Self::PerChannel(min, max) => format!("a number from {min} to {max}, or three such with commas between"),
             Self::File => "a path".into(),
         }
     }
@@ -77,6 +80,12 @@ impl Kind {
             Self::Wholes(max) => {
                 let whole = |part: &str| part.trim().parse().ok().filter(|n| (1..=max).contains(n));
                 Some(text.split('+').map(whole).collect::<Option<Vec<_>>>()?.into_iter().sorted().dedup().join("+"))
+            }
+            Self::PerChannel(min, max) => {
+                let numbers: Vec<_> =
+                    text.split(',').map(|part| Self::Real(min, max).canonical(part)).collect::<Option<_>>()?;
+                let is_one = numbers.iter().all_equal();
+                [1, 3].contains(&numbers.len()).then(|| if is_one { numbers[0].clone() } else { numbers.join(",") })
             }
             Self::File => (!text.is_empty()).then(|| typed.trim().to_owned()),
         }
@@ -157,6 +166,11 @@ impl Values {
     /// The value of a [`Kind::Divisions`].
     pub fn size(&self, parameter: &Parameter) -> Result<Size> {
         self.read(parameter, Size::parse)
+    }
+
+    /// The value of a [`Kind::PerChannel`], for each channel.
+    pub fn per_channel(&self, parameter: &Parameter) -> Result<[f64; 3]> {
+        self.read(parameter, |value| value.split(',').cycle().map_while(|part| part.parse().ok()).next_array())
     }
 
     /// The value of a [`Kind::Wholes`], in rising order.

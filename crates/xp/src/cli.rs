@@ -29,7 +29,7 @@ enum Command {
     Run(run::Args),
     /// Run afresh, and exit with 1 if any result differs from the result folder's
     Verify(verify::Args),
-    /// Download a data set
+    /// Download MUCT, or the face detector
     Fetch(fetch::Args),
     /// Redraw tables and charts from stored results
     Report(report::Args),
@@ -41,9 +41,13 @@ enum Command {
     Init(init::Args),
     /// Draw one image at each stage, all the crops, the fitted axes, and the misidentified probes
     Inspect(inspect::Args),
-    /// Write crops, features or fused vectors for NumPy
+    /// Write crops, features or fused vectors for NumPy, or the eyes as a manifest
     Export(export::Args),
-    /// Enrol from a spec, and say who is in each image
+    /// Fit one run of a spec, enrol its gallery, and save the recognizer
+    Fit(fit::Args),
+    /// Add a subject's images to a saved recognizer, or take a subject out
+    Enrol(enrol::Args),
+    /// Say who is in each image, from a saved recognizer or a spec
     Identify(identify::Args),
     /// List every parameter, as Markdown
     Parameters,
@@ -53,6 +57,8 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
+        crate::folders::set_data(self.options.data());
+        perifuse::features::register(&crate::embeddings::DEFINITION)?;
         if let Some(name) = crate::spec::parameters::clash() {
             anyhow::bail!("a registered extractor uses the name `{name}`, which xp has for something else");
         }
@@ -69,6 +75,8 @@ impl Cli {
             Command::Init(args) => args.run(),
             Command::Inspect(args) => args.run(options),
             Command::Export(args) => args.run(options),
+            Command::Fit(args) => args.run(options),
+            Command::Enrol(args) => args.run(),
             Command::Identify(args) => args.run(options),
             Command::Parameters => {
                 say!("{}", parameters::page());

@@ -1,8 +1,9 @@
 //! Reading files within a limit, writing them whole, and hashing.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use tempfile::TempPath;
@@ -49,9 +50,35 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
     publish(draft(path.parent().unwrap_or(Path::new(".")), |file| Ok(file.write_all(bytes)?))?, path)
 }
 
+/// The same for a file that only its owner may read, and that must outlast a power cut.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let fill = || -> std::io::Result<TempPath> {
+        // A temporary file is its owner's alone from the start.
+        let mut file = tempfile::Builder::new().prefix(".draft").tempfile_in(folder)?;
+        file.write_all(bytes).and_then(|()| file.as_file().sync_all()).map(|()| file.into_temp_path())
+    };
+    publish(fill().with_context(|| format!("cannot write in {}", folder.display()))?, path)
+}
+
 pub use xxhash_rust::xxh3::xxh3_128 as hash;
 
 /// The first `digits` hexadecimal digits of a hash.
 pub fn digest(bytes: impl AsRef<[u8]>, digits: usize) -> String {
     format!("{:032x}", hash(bytes.as_ref()))[..digits].to_owned()
+}
+
+/// A hash of this very program, so that no edit to it can be answered with old numbers.
+pub fn build() -> Result<&'static str> {
+    static BUILD: OnceLock<std::io::Result<String>> = OnceLock::new();
+    let hash = || {
+        // On Linux this is the running file, even after a rebuild has replaced it.
+        let mut program = File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?))?;
+        let (mut hasher, mut buffer) = (xxhash_rust::xxh3::Xxh3::new(), vec![0; 1 << 17]);
+        while let read @ 1.. = program.read(&mut buffer)? {
+            hasher.update(&buffer[..read]);
+        }
+        Ok(format!("{:016x}", hasher.digest()))
+    };
+    BUILD.get_or_init(hash).as_deref().map_err(|error| anyhow::anyhow!("cannot read this program's own file: {error}"))
 }

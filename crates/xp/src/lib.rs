@@ -11,13 +11,17 @@
 
 // What every part needs.
 mod files;
+mod folders;
 mod limits;
 mod lock;
 mod problem;
 mod progress;
+mod remembered;
 mod text;
 
 // Each of these imports only those before it.
+mod embeddings;
+
 mod dataset;
 
 mod spec;

@@ -22,3 +22,4 @@ pub const PANELS: usize = 36;
 pub const CATEGORIES: usize = 200;
 /// Cells of a table, or pairs of runs in a claim.
 pub const CELLS: usize = 1_000_000;
+pub const MODEL_BYTES: u64 = 2 << 30;

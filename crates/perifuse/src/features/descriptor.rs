@@ -83,6 +83,11 @@ impl Descriptor {
         Ok(width)
     }
 
+    /// The only size of crop that it takes, if it can be built and there is one.
+    pub fn fixed_size(&self) -> Option<Size> {
+        self.extractor().ok()?.fixed_size()
+    }
+
     /// Whether its features are raw counts, which the chi-square metric can compare.
     pub fn gives_counts(&self) -> bool {
         self.extractor().is_ok_and(Extractor::gives_counts)

@@ -16,6 +16,11 @@ pub trait Extractor: Send + Sync {
     /// [`width`](Self::width) has accepted their size.
     fn extract(&self, crops: &Crops, output: &mut Output) -> Result<()>;
 
+    /// The only size of crop that it takes, if there is one. A view then gets that size by default.
+    fn fixed_size(&self) -> Option<Size> {
+        None
+    }
+
     /// Pictures of what happens to the first of the crops, whose `features` are given.
     fn illustrate(&self, _crops: &Crops, _features: ArrayView1<f64>) -> Result<Vec<Illustration>> {
         Ok(Vec::new())

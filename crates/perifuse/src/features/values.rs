@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::counts::{Counts, Kernel, accumulate};
 use super::{Columns, UNTOUCHED};
 use crate::error::same;
-use crate::linalg::{lower_gram, mirror_lower, product, select_rows, side_by_side};
+use crate::linalg::{lower_gram, mirror_lower, one_after_another, product, select_rows, side_by_side};
 use crate::{Conflict, Error, Lack, Result};
 
 /// A group of columns.
@@ -93,6 +93,17 @@ impl Part {
         }
     }
 
+    fn followed_by(self, other: Self) -> Result<Self> {
+        Ok(match (self, other) {
+            (Self::Counts(a), Self::Counts(b)) if (a.width, a.segment_width) == (b.width, b.segment_width) => {
+                Self::Counts(Counts { rows: [a.rows, b.rows].concat(), ..b })
+            }
+            (Self::Single(a), Self::Single(b)) => Self::Single(one_after_another(a.view(), b.view())?),
+            (Self::Double(a), Self::Double(b)) => Self::Double(one_after_another(a.view(), b.view())?),
+            _ => return Err(Conflict::OtherExtractor.into()),
+        })
+    }
+
     fn to_array(&self, rows: &[usize]) -> Array2<f64> {
         match self {
             Self::Counts(counts) => counts.to_dense(rows, |count| count).mapv(f64::from),
@@ -156,6 +167,13 @@ impl Features {
     /// If a row does not exist.
     pub fn select(&self, rows: &[usize]) -> Self {
         Self { parts: self.parts.clone(), rows: rows.iter().map(|&row| self.rows[row]).collect() }
+    }
+
+    /// These rows, and then others from the same extractor.
+    pub(crate) fn followed_by(&self, other: &Self) -> Result<Self> {
+        same("features per sample", self.width(), other.width())?;
+        let join = |(own, others): (&Part, &Part)| own.copy_rows(&self.rows).followed_by(others.copy_rows(&other.rows));
+        Ok(Self::from_parts(self.parts.iter().zip(other.parts.iter()).map(join).collect::<Result<_>>()?))
     }
 
     /// The values, a row per sample.

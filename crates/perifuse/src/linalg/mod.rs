@@ -99,6 +99,13 @@ pub(crate) fn select_rows<T: Clone>(values: ArrayView2<T>, rows: &[usize]) -> Ar
     Array2::from_shape_vec((rows.len(), values.ncols()), out).expect("filled to this shape")
 }
 
+/// The rows of one matrix, and then those of another.
+pub(crate) fn one_after_another<T: Clone>(first: ArrayView2<T>, then: ArrayView2<T>) -> crate::Result<Array2<T>> {
+    crate::error::same("columns", first.ncols(), then.ncols())?;
+    let values = first.iter().chain(then).cloned().collect();
+    Ok(Array2::from_shape_vec((first.nrows() + then.nrows(), first.ncols()), values).expect("as many values"))
+}
+
 /// There is at least one part, and all have the same rows.
 pub(crate) fn side_by_side(mut parts: Vec<Array2<f64>>) -> Array2<f64> {
     if parts.len() == 1 {

@@ -23,6 +23,10 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    /// The distance of a comparison that could not be made, as where a photo shows no face. It is
+    /// accepted at no threshold, and counts at no rank.
+    pub const FAILED: f32 = 1e30;
+
     /// Nearer comes first, and a tie goes to the earlier gallery image.
     pub fn order(&self, other: &Self) -> std::cmp::Ordering {
         // Adding zero makes the two zeros one.
@@ -72,6 +76,11 @@ impl Gallery {
             return Err(Lack::Cohort.into());
         }
         Ok(Self { version: Version::CURRENT, templates, subjects })
+    }
+
+    /// The enrolled templates.
+    pub fn templates(&self) -> &Templates {
+        &self.templates
     }
 
     /// The paper's theta: half the largest distance between two images of one subject. There is none

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Metric;
 use crate::error::same;
 use crate::features::Vectors;
-use crate::linalg::{product, select_rows, side_by_side};
+use crate::linalg::{one_after_another, product, select_rows, side_by_side};
 use crate::{Conflict, Lack, Result};
 
 /// A vector per sample: features as they were extracted, or mapped to a subspace.
@@ -32,6 +32,14 @@ impl Points {
                 Self::Mapped(values.clone().slice_move(s![first..first + rows.len(), ..]))
             }
             (Self::Mapped(values), _) => Self::Mapped(select_rows(values.view(), rows).into()),
+        }
+    }
+
+    fn followed_by(&self, other: &Self) -> Result<Self> {
+        match (self, other) {
+            (Self::Raw(a), Self::Raw(b)) => Ok(Self::Raw(Vectors::Values(a.values()?.followed_by(b.values()?)?))),
+            (Self::Mapped(a), Self::Mapped(b)) => Ok(Self::Mapped(one_after_another(a.view(), b.view())?.into())),
+            _ => Err(Conflict::OtherFit.into()),
         }
     }
 
@@ -72,6 +80,12 @@ impl Segment {
     fn select(&self, rows: &[usize]) -> Self {
         let factor_per_sample = self.factor_per_sample.as_ref().map(|factors| factors.select(Axis(0), rows));
         Self { points: self.points.select(rows), factor_per_sample }
+    }
+
+    fn followed_by(&self, other: &Self) -> Result<Self> {
+        let factors = self.factor_per_sample.as_ref().zip(other.factor_per_sample.as_ref());
+        let factor_per_sample = factors.map(|(own, others)| own.iter().chain(others).copied().collect());
+        Ok(Self { points: self.points.followed_by(&other.points)?, factor_per_sample })
     }
 
     /// Multiplies each sample's row by its factor.
@@ -119,6 +133,12 @@ impl Joined {
     pub fn select(&self, rows: &[usize]) -> Self {
         let segments = self.segments.iter().map(|segment| segment.select(rows)).collect();
         Self { segments, squared_norms: self.squared_norms.select(Axis(0), rows), metric: self.metric }
+    }
+
+    pub fn followed_by(&self, other: &Self) -> Result<Self> {
+        let segments = self.segments.iter().zip(&other.segments).map(|(own, other)| own.followed_by(other));
+        let squared_norms = self.squared_norms.iter().chain(&other.squared_norms).copied().collect();
+        Ok(Self { segments: segments.collect::<Result<_>>()?, squared_norms, metric: self.metric })
     }
 
     pub fn distances(&self, other: &Self) -> Result<Array2<f64>> {

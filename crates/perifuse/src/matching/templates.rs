@@ -61,6 +61,17 @@ impl Templates {
         Self { terms: self.terms.iter().map(select).collect(), ..*self }
     }
 
+    /// These samples, and then others from the same fit.
+    pub fn followed_by(&self, others: &Self) -> Result<Self> {
+        let join = |(own, other): (&Term, &Term)| match (&own.evidence, &other.evidence) {
+            (Evidence::Vectors(first), Evidence::Vectors(then)) if self.made_by == others.made_by => {
+                Ok(Term { weight: own.weight, evidence: Evidence::Vectors(first.followed_by(then)?) })
+            }
+            _ => Err(Conflict::OtherFit.into()),
+        };
+        Ok(Self { terms: self.terms.iter().zip(&others.terms).map(join).collect::<Result<_>>()?, ..*self })
+    }
+
     pub(crate) fn are_scaled_per_probe(&self) -> bool {
         self.per_probe.is_some()
     }

@@ -1,6 +1,7 @@
 //! Histograms of distances.
 
 use super::{ScoreSet, Verification};
+use crate::matching::Candidate;
 
 /// Counts of distances in equal bins.
 #[derive(Debug, Clone, PartialEq)]
@@ -9,6 +10,11 @@ pub struct Distribution {
     pub span: [f32; 2],
     /// At least one.
     pub counts: Vec<u64>,
+}
+
+/// A comparison that failed has no place in a histogram.
+fn was_made(distance: f32) -> bool {
+    distance < Candidate::FAILED
 }
 
 impl Distribution {
@@ -20,7 +26,10 @@ impl Distribution {
     /// Other distances, in the same bins.
     pub fn in_same_bins(&self, distances: impl IntoIterator<Item = f32>) -> Self {
         let mut counts = vec![0; self.counts.len()];
-        distances.into_iter().for_each(|distance| counts[self.bin(distance)] += 1);
+        distances
+            .into_iter()
+            .filter(|&distance| was_made(distance))
+            .for_each(|distance| counts[self.bin(distance)] += 1);
         Self { span: self.span, counts }
     }
 
@@ -38,10 +47,12 @@ impl Verification {
     /// The impostor distances, in at least one bin, across the span of all genuine and impostor distances.
     pub fn impostor_distribution(&self, bins: usize) -> Distribution {
         let [genuine, impostor] = self.scores();
-        let ends = |set: &ScoreSet| [0, set.count() - 1].map(|index| set.nth(index).expect("neither set is empty"));
+        let ends = |set: &ScoreSet| {
+            [0, set.count_while(was_made).saturating_sub(1)].map(|index| set.nth(index).expect("neither set is empty"))
+        };
         let ([first, last], [other_first, other_last]) = (ends(genuine), ends(impostor));
         let empty = Distribution { span: [first.min(other_first), last.max(other_last)], counts: vec![0; bins.max(1)] };
-        let before = |bin| impostor.count_while(|distance| empty.bin(distance) < bin);
+        let before = |bin| impostor.count_while(|distance| was_made(distance) && empty.bin(distance) < bin);
         Distribution { counts: (0..empty.counts.len()).map(|bin| before(bin + 1) - before(bin)).collect(), ..empty }
     }
 }

@@ -43,6 +43,11 @@ pub struct OwnSubject {
     pub placement: u64,
 }
 
+impl OwnSubject {
+    /// The rank where the comparison [failed](Candidate::FAILED). It lies beyond every gallery.
+    pub const NO_RANK: usize = u32::MAX as usize;
+}
+
 /// The result of one search.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Outcome {
@@ -151,7 +156,8 @@ impl Summary {
     /// subjects that chance would not do that. A blank gallery image can, and so can too much whitening.
     pub fn magnet(&self) -> Option<&Candidate> {
         const ENOUGH_SUBJECTS: usize = 15;
-        let wrong = self.mated().filter(|(_, own)| own.rank > 1).map(|(outcome, _)| &outcome.nearest);
+        let wrong = self.mated().filter(|(_, own)| (2..OwnSubject::NO_RANK).contains(&own.rank));
+        let wrong = wrong.map(|(outcome, _)| &outcome.nearest);
         let by_subject = wrong.into_group_map_by(|nearest| nearest.subject);
         let most = by_subject.into_values().max_by_key(|matches| (matches.len(), matches[0].subject))?;
         let subjects = self.mated().map(|(outcome, _)| outcome.subject).unique().count();
@@ -203,7 +209,7 @@ impl Summary {
             Rate::Fnmr(false_match_rate) => {
                 let impostors = self.need_impostors()?;
                 let threshold = impostors.points[impostors.point_at(false_match_rate)?].threshold;
-                own.iter().map(|own| own.distance > threshold).collect()
+                own.iter().map(|own| own.distance > threshold || own.rank == OwnSubject::NO_RANK).collect()
             }
             Rate::Dir(false_alarm_rate) => {
                 let threshold = self.alarm_threshold(false_alarm_rate)?;

@@ -64,7 +64,10 @@ impl Tally {
         let nearest = candidates.iter().copied().min_by(Candidate::order);
         let nearest = nearest.ok_or(Lack::Candidates)?;
         let mut outcome = Outcome { subject, nearest, own: None, rivals: Vec::new(), ties_won: 0 };
-        if let Some(own) = candidates.iter().find(|candidate| candidate.subject == subject) {
+        let own = candidates.iter().find(|candidate| candidate.subject == subject);
+        if own.is_some_and(|own| own.distance == Candidate::FAILED) {
+            outcome.own = Some(OwnSubject { rank: OwnSubject::NO_RANK, distance: Candidate::FAILED, placement: 0 });
+        } else if let Some(own) = own {
             let ahead = Vec::from_iter(candidates.iter().filter(|other| other.order(own).is_lt()));
             // Each probe starts its sample elsewhere, or the first subjects would be in every one.
             let kept = ahead.len().min(MAX_RIVALS);

@@ -59,10 +59,19 @@ pub struct Threshold {
     pub is_relative: bool,
 }
 
-impl Threshold {
-    /// The limit under which a share `rate` of strangers' searches find a match.
-    pub fn calibrate(recipe: &Recipe, known: KnownSamples, rate: f64) -> Result<Self> {
-        within("the false-match rate", rate, 0.0..=1.0)?;
+/// How near strangers come, from which a [`Threshold`] follows for any rate and any size of gallery.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    /// The [statistic](Threshold::statistic) of each held-out search, in rising order.
+    statistics: Vec<f64>,
+    /// The mean number of subjects that those searches went through.
+    subjects: f64,
+    is_relative: bool,
+}
+
+impl Calibration {
+    /// Refits the recipe several times, each with some subjects held out.
+    pub fn new(recipe: &Recipe, known: KnownSamples) -> Result<Self> {
         let rows = known.training.iter().chain(known.gallery).copied().sorted().dedup().collect_vec();
         let [everyone, enrolled] = [known.labels(&rows)?, known.labels(known.gallery)?].map(BTreeSet::from_iter);
         if enrolled.len() < 3 {
@@ -76,9 +85,9 @@ impl Threshold {
 
         let is_relative =
             !matches!(recipe.combination, Combination::Scores(ScoreScaling { cohort: Cohort::Gallery, .. }));
-        let mut threshold = Self { limit: 0.0, searches: 0, is_relative };
+        let threshold = Threshold { limit: 0.0, searches: 0, is_relative };
         let order = enrolled.iter().chain(everyone.difference(&enrolled)).copied().collect_vec();
-        let (folds, mut statistics, mut gallery_share) = (FOLDS.min(order.len()), Vec::new(), 0.0);
+        let (folds, mut statistics, mut subjects) = (FOLDS.min(order.len()), Vec::new(), 0.0);
         for fold in 0..folds {
             let held_out = BTreeSet::from_iter(order.iter().skip(fold).step_by(folds));
             let is_held_out = |row: &usize| held_out.contains(&known.subjects[*row]);
@@ -94,13 +103,31 @@ impl Threshold {
                 Ok(())
             };
             enrolment.search(&strangers, |_, _| true, keep)?;
-            gallery_share += fold.labels(&gallery)?.iter().unique().count() as f64 / (enrolled.len() * folds) as f64;
+            subjects += fold.labels(&gallery)?.iter().unique().count() as f64 / folds as f64;
         }
         statistics.sort_unstable_by(f64::total_cmp);
-        // The full gallery gives a stranger more chances than a fold's did.
-        let passed = (rate * gallery_share * (statistics.len() + 1) as f64) as usize;
-        threshold.limit = statistics[passed.clamp(1, statistics.len()) - 1];
-        Ok(Self { searches: statistics.len(), ..threshold })
+        Ok(Self { statistics, subjects, is_relative })
+    }
+
+    /// The limit under which a share `rate` of strangers' searches find a match among so many subjects.
+    pub fn threshold(&self, rate: f64, subjects: usize) -> Result<Threshold> {
+        within("the false-match rate", rate, 0.0..=1.0)?;
+        if subjects < 3 {
+            return Err(Lack::ThreeEnrolledSubjects.into());
+        }
+        // A larger gallery gives a stranger more chances than a fold's did.
+        let (searches, gallery_share) = (self.statistics.len(), (self.subjects / subjects as f64).min(1.0));
+        let passed = (rate * gallery_share * (searches + 1) as f64) as usize;
+        let limit = *self.statistics.get(passed.min(searches).saturating_sub(1)).ok_or(Lack::Calibration)?;
+        Ok(Threshold { limit, searches, is_relative: self.is_relative })
+    }
+}
+
+impl Threshold {
+    /// The limit under which a share `rate` of strangers' searches find a match in the known gallery.
+    pub fn calibrate(recipe: &Recipe, known: KnownSamples, rate: f64) -> Result<Self> {
+        within("the false-match rate", rate, 0.0..=1.0)?;
+        Calibration::new(recipe, known)?.threshold(rate, known.labels(known.gallery)?.iter().unique().count())
     }
 
     /// The nearest subject's distance, which if [relative](Self::is_relative) is divided by the mean distance of

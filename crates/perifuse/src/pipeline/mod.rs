@@ -12,11 +12,13 @@ mod memo;
 mod recipe;
 mod recognizer;
 mod samples;
+mod saved;
 
 pub use cache::{Cache, LinkKey, PcaKey};
-pub use calibration::{KnownSamples, Threshold};
+pub use calibration::{Calibration, KnownSamples, Threshold};
 pub use extraction::FeatureKey;
 pub use inputs::{Inputs, Photo, Sample};
 pub use recipe::{Cut, Imaging, Recipe, Source, View};
 pub use recognizer::{Recognizer, ViewAxes};
 pub use samples::Samples;
+pub use saved::{Enrolment, SavedRecognizer};

@@ -20,6 +20,14 @@ pub struct Imaging {
     pub descriptor: Descriptor,
 }
 
+impl Imaging {
+    /// Whether the features are the crop's pixels.
+    pub fn gives_pixels(&self) -> bool {
+        let blank = self.descriptor.width(self.crop.size).map(ndarray::Array1::zeros);
+        blank.is_ok_and(|blank| self.descriptor.as_image(blank.view(), self.crop.size).is_some())
+    }
+}
+
 /// Where a view's evidence comes from.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Source {
@@ -128,6 +136,12 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// Refuses a view whose features are pixels, since a saved recognizer must hold no face.
+    pub fn check_for_saving(&self) -> Result<()> {
+        let has_pixels = self.views.iter().filter_map(|view| view.source.imaging()).any(Imaging::gives_pixels);
+        if has_pixels { Err(Conflict::SavedPixels.into()) } else { Ok(()) }
+    }
+
     /// These views under a method's defaults. One view alone is [`Method::Concat`]. Imported scores
     /// are scaled over the gallery.
     pub fn new(views: Vec<View>, method: Method) -> Self {

@@ -73,11 +73,19 @@ pub struct Split {
     groups: Option<Vec<usize>>,
     /// The probes that are compared with a gallery image of their own instant.
     pub leaked: Vec<usize>,
+    /// What would have been enrolled, had it not been [left out](Self::leave_out).
+    pub unenrolled: Vec<usize>,
     /// What qualifies any result on this split.
     pub caveats: Vec<Caveat>,
 }
 
 impl Split {
+    /// Keeps samples that could not be acquired from training and from the gallery. Probes stay, to count as failures.
+    pub fn leave_out(&mut self, has_failed: impl Fn(usize) -> bool) {
+        self.training.retain(|&sample| !has_failed(sample));
+        self.unenrolled.extend(self.gallery.extract_if(.., |sample| has_failed(*sample)));
+    }
+
     /// Whether a probe may be compared with a gallery image, each by its place in its own list.
     pub fn allows(&self, probe: usize, image: usize) -> bool {
         self.groups.as_ref().is_none_or(|groups| groups[self.probes[probe]] != groups[self.gallery[image]])

@@ -29,6 +29,8 @@ enum What {
     Features,
     /// One .npy of the vectors that are matched
     Fused,
+    /// A manifest of the photos with their eyes, to correct by hand
+    Eyes,
 }
 
 #[derive(clap::Args)]
@@ -155,7 +157,11 @@ fn labels(OneRun { data, split, .. }: &OneRun, synthetic: bool) -> Cells {
     );
     for (index, sample) in dataset.samples.iter().enumerate() {
         let sets = [(&split.training, "train"), (&split.gallery, "enrol"), (&split.probes, "probe")];
-        let role = sets.iter().filter(|(set, _)| set.binary_search(&index).is_ok()).map(|(_, word)| word).join("+");
+        let role = sets
+            .iter()
+            .filter(|(set, _)| !sample.is_faceless() && set.binary_search(&index).is_ok())
+            .map(|(_, word)| word)
+            .join("+");
         let own = [sample.subject.clone(), sample.name.clone(), if role.is_empty() { "unused".into() } else { role }];
         let extra = instant.map(|column| sample.metadata[column].clone()).into_iter().chain(mark.then(|| "yes".into()));
         labels.rows.push(own.into_iter().chain(sample.metadata.clone()).chain(extra).collect());
@@ -165,18 +171,25 @@ fn labels(OneRun { data, split, .. }: &OneRun, synthetic: bool) -> Cells {
 
 impl Args {
     pub fn run(self, options: &Options) -> Result<()> {
-        let (plan, mut run) = self.choice.pick(false)?;
+        let (plan, mut run) = self.choice.pick(self.what == What::Eyes)?;
         run.recipe.keeps_axes = true;
         let one = OneRun::load(run, options)?;
         let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &one.data.footprint)?;
-        let what = ["crops", "features", "fused"][self.what as usize];
+        let what = ["crops", "features", "fused", "eyes"][self.what as usize];
         let ((path, ledger), mut labels) =
             (folder.private(&format!("export/{what}"))?, labels(&one, plan.is_synthetic()));
         let settings = match self.what {
             What::Crops => crops(&one, &ledger, &mut labels)?,
             What::Features => features(&one, &ledger)?,
             What::Fused => fused(&one, &ledger)?,
+            What::Eyes => return super::eye_sheet::export(&one, &path, ledger),
         };
+        if one.data.dataset.samples.iter().any(|sample| sample.is_faceless()) {
+            notice(
+                "photos without a face are exported as `unused`, so rates from these files leave out their failures"
+                    .into(),
+            );
+        }
         labels.save(&ledger, "labels", false)?;
         if let Some(mut settings) = settings {
             settings.extend(one.run.protocol.across.clone().map(|column| ("match.across".into(), column)));

@@ -4,12 +4,12 @@ use anyhow::Result;
 
 use super::options::Options;
 use crate::dataset::fetch::{Fetcher, TERMS};
-use crate::dataset::muct;
+use crate::dataset::{detector, muct};
 use crate::problem::{say, tell, usage};
 
 #[derive(clap::Args)]
 pub struct Mirror {
-    /// A URL that serves MUCT's archives in place of the official one
+    /// A URL that serves MUCT's archives and the detector in place of the official one
     #[arg(long, env = "XP_MIRROR", value_name = "URL", hide_env_values = true)]
     mirror: Option<String>,
 }
@@ -27,9 +27,9 @@ impl Mirror {
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(value_parser = ["muct"], ignore_case = true)]
-    dataset: String,
-    /// A folder of archives that were downloaded by hand
+    #[arg(value_parser = ["muct", "detector"], ignore_case = true)]
+    what: String,
+    /// A folder of files that were downloaded by hand
     #[arg(long, value_name = "DIR")]
     from: Option<PathBuf>,
     #[command(flatten)]
@@ -38,7 +38,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, options: &Options) -> Result<()> {
-        if let Some(from) = self.from.as_ref().filter(|from| !from.is_dir()) {
+        if self.what.eq_ignore_ascii_case("detector") {
+            say!("The detector is {}", detector::fetch(self.mirror.mirror.as_deref(), self.from.as_deref())?.display());
+            return Ok(());
+        } else if let Some(from) = self.from.as_ref().filter(|from| !from.is_dir()) {
             return Err(usage!("--from: {} is not a folder", from.display()));
         }
         self.mirror.fetch(&options.data(), self.from.as_deref())?;

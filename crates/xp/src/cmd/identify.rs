@@ -1,18 +1,19 @@
-//! `xp identify`: one run of a spec as a recognizer.
+//! `xp identify`: who is in an image, by a saved recognizer or by one run of a spec.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use perifuse::matching::{Candidate, Gallery};
-use perifuse::pipeline::Threshold;
+use perifuse::pipeline::SavedRecognizer;
 
+use super::kept::Kept;
 use super::one_run::{OneRun, RunChoice};
 use super::options::Options;
-use super::queries::ImageOptions;
+use super::queries::{ImageOptions, Origin, UNKNOWN, inputs_for};
+use crate::dataset::Dataset;
 use crate::problem::{notice, say, tell, usage};
 use crate::report::sheet::SYNTHETIC;
-use crate::sweep::data::inputs_of;
 use crate::text::{fixed, one_line};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,6 +49,8 @@ pub struct Args {
     evaluate: bool,
 }
 
+const NO_CALIBRATION: &str = "cannot calibrate a threshold; --threshold none names the nearest subject";
+
 type Accepts = Box<dyn Fn(&[Candidate]) -> bool>;
 
 impl Args {
@@ -60,24 +63,25 @@ impl Args {
         self.image_options.check(self.images.len())
     }
 
-    fn rule(&self, one: &OneRun, gallery: &Gallery) -> Result<Accepts> {
+    fn rule(&self, saved: &SavedRecognizer) -> Result<Accepts> {
         Ok(match self.threshold {
             Rule::None => Box::new(|_| true),
             Rule::Paper => {
-                let theta = gallery.theta()?.context("the paper's threshold needs a subject with two gallery images, and distances that are not scaled over the gallery")?;
+                let theta = saved.gallery()?.theta()?.context("the paper's threshold needs a subject with two gallery images, and distances that are not scaled over the gallery")?;
                 tell(format_args!("threshold: the paper's; a match is nearer than {theta}"));
                 Box::new(move |candidates| candidates.iter().any(|candidate| candidate.distance < theta))
             }
             Rule::Calibrated => {
                 let rate = self.false_match_rate.unwrap_or(1.0);
-                let threshold =
-                    Threshold::calibrate(&one.run.recipe, one.data.known(&one.split, &one.cache), rate / 100.0);
-                let threshold =
-                    threshold.context("cannot calibrate a threshold; --threshold none names the nearest subject")?;
+                let threshold = saved.threshold(rate / 100.0).context(NO_CALIBRATION)?;
                 let (limit, searches) = (fixed(threshold.limit, 3), threshold.searches);
-                let unit = if threshold.is_relative { " of the other subjects' mean distance" } else { "" };
+                let unit = if threshold.is_relative {
+                    "of the other subjects' mean distance"
+                } else {
+                    "on the scale of the gallery's distances"
+                };
                 tell(format_args!(
-                    "threshold: for {rate}% false matches in {searches} held-out searches; a match is nearer than {limit}{unit}"
+                    "threshold: for {rate}% false matches in {searches} held-out searches; a match is nearer than {limit} {unit}"
                 ));
                 if rate / 100.0 * (searches as f64) < 1.0 {
                     notice(format!(
@@ -90,49 +94,82 @@ impl Args {
         })
     }
 
-    pub fn run(self, options: &Options) -> Result<()> {
-        self.check()?;
-        let (plan, mut run) = self.choice.pick(false)?;
-        if !self.images.is_empty() && !run.sources.is_empty() {
-            return Err(usage!("the spec takes `features` or `scores` from a file, so it cannot describe a new image"));
-        }
-        run.protocol.needs_probes = self.evaluate;
-        let one = OneRun::load(run, options)?;
-        let queries = self.image_options.queries(&self.images, &one, &options.data())?;
-        let crops = queries.cut(&one.run.cuts(), &[], &indicatif::ProgressBar::hidden())?;
-        let (recognizer, gallery) = one.enrol()?;
-        let accepts = self.rule(&one, &gallery)?;
-        if plan.is_synthetic() {
+    /// Prints who is in each image, and gives the rule that decided it.
+    fn answer(&self, kept: &Kept, queries: &Dataset) -> Result<Accepts> {
+        let (saved, accepts) = (&kept.saved, self.rule(&kept.saved)?);
+        if kept.is_synthetic() {
             say!("The gallery is {SYNTHETIC}.");
         }
-
-        let enrolled = |candidate: &Candidate| &one.data.dataset.samples[one.split.gallery[candidate.image]];
-        let ranked =
-            if queries.samples.is_empty() { Vec::new() } else { recognizer.identify(&gallery, &inputs_of(&crops)?)? };
+        let ranked = if queries.samples.is_empty() {
+            Vec::new()
+        } else {
+            saved.identify(&inputs_for(queries, &kept.cuts())?)?
+        };
+        let enrolled = |candidate: &Candidate| &saved.enrolments()[candidate.image];
         for (query, candidates) in queries.samples.iter().zip(ranked) {
-            let answer = if accepts(&candidates) { &enrolled(&candidates[0]).subject } else { "unknown" };
+            if query.is_faceless() {
+                say!("{}: no face was found", one_line(&query.name));
+                continue;
+            }
+            let answer = if accepts(&candidates) { &enrolled(&candidates[0]).subject } else { UNKNOWN };
             say!("{}", one_line(&format!("{}: {answer}", query.name)));
             for (candidate, place) in candidates.iter().take(self.top).zip(1..) {
-                let (subject, image) = (one_line(&enrolled(candidate).subject), one_line(&enrolled(candidate).name));
+                let (subject, image) = (one_line(&enrolled(candidate).subject), one_line(&enrolled(candidate).image));
                 say!("  {place}. {subject}  distance {:.4}  {image}", candidate.distance);
             }
         }
-        if self.evaluate {
-            let (mut of_enrolled, mut of_strangers) = (Vec::new(), Vec::new());
-            one.probe(&recognizer, &gallery, |sample, candidates| {
-                let is_own = |candidate: &Candidate| candidate.subject == one.data.labels[sample];
-                let answer = match candidates.iter().min_by(|a, b| a.order(b)).filter(|_| accepts(candidates)) {
-                    Some(nearest) if is_own(nearest) => Answer::Right,
-                    Some(_) => Answer::Wrong,
-                    None => Answer::Unknown,
-                };
-                if candidates.iter().any(is_own) { &mut of_enrolled } else { &mut of_strangers }.push(answer);
-            })?;
-            print_shares("probes of enrolled subjects", &of_enrolled, &[Answer::Right, Answer::Wrong, Answer::Unknown]);
-            print_shares("probes of strangers", &of_strangers, &[Answer::Wrong, Answer::Unknown]);
-        }
-        Ok(())
+        Ok(accepts)
     }
+
+    pub fn run(self, options: &Options) -> Result<()> {
+        self.check()?;
+        if !Kept::is_in(&self.choice.spec) {
+            return self.run_spec(options);
+        } else if self.evaluate || self.choice.narrows() {
+            return Err(usage!("--evaluate, --set, --run and --label need a spec, and not a saved recognizer"));
+        }
+        let kept = Kept::open(&self.choice.spec)?;
+        self.answer(&kept, &self.image_options.queries(&self.images, &kept.cuts(), None)?).map(drop)
+    }
+
+    fn run_spec(&self, options: &Options) -> Result<()> {
+        let (plan, mut run) = self.choice.pick(false)?;
+        if !self.images.is_empty() {
+            run.check_takes_images()?;
+        }
+        run.protocol.needs_probes = self.evaluate;
+        let one = OneRun::load(run, options)?;
+        let origin = Origin { one: &one, data: &options.data() };
+        let queries = self.image_options.queries(&self.images, &one.run.cuts(), Some(origin))?;
+        let mut kept = Kept::fit(&one, plan.is_synthetic())?;
+        if matches!(self.threshold, Rule::Calibrated) {
+            kept.saved.calibration = Some(one.calibrate().context(NO_CALIBRATION)?);
+        }
+        let accepts = self.answer(&kept, &queries)?;
+        if self.evaluate { evaluate(&one, &kept.saved, &accepts) } else { Ok(()) }
+    }
+}
+
+/// Prints the rule's errors on the run's own probes.
+fn evaluate(one: &OneRun, saved: &SavedRecognizer, accepts: &Accepts) -> Result<()> {
+    let (mut of_enrolled, mut of_strangers) = (Vec::new(), Vec::new());
+    // The saved gallery numbers its subjects in its own way, and the probes have the data's labels.
+    let labels = one.split.gallery.iter().map(|&sample| one.data.labels[sample]).collect_vec();
+    let gallery = Gallery::new(saved.gallery()?.templates().clone(), &labels)?;
+    one.probe(saved.recognizer(), &gallery, |sample, candidates| {
+        let is_own = |candidate: &Candidate| candidate.subject == one.data.labels[sample];
+        let compared =
+            candidates.iter().copied().filter(|candidate| candidate.distance < Candidate::FAILED).collect_vec();
+        let answer = match compared.iter().min_by(|a, b| a.order(b)).filter(|_| accepts(&compared)) {
+            Some(nearest) if is_own(nearest) => Answer::Right,
+            Some(_) => Answer::Wrong,
+            None => Answer::Unknown,
+        };
+        if candidates.iter().any(is_own) { &mut of_enrolled } else { &mut of_strangers }.push(answer);
+    })?;
+    print_shares("probes of enrolled subjects", &of_enrolled, &[Answer::Right, Answer::Wrong, Answer::Unknown]);
+    print_shares("probes of strangers", &of_strangers, &[Answer::Wrong, Answer::Unknown]);
+    Ok(())
 }
 
 /// What was said of a probe.

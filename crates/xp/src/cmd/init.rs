@@ -1,86 +1,99 @@
+//! `xp init`: understanding a data set, and writing a spec for it.
+
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use itertools::Itertools;
+use perifuse::wording::examples;
 
-use crate::dataset::{Contents, DATASETS, Dataset, Selection, Source};
+use super::starter::Starter;
+use crate::dataset::matrix::ArrayPath;
+use crate::dataset::pattern::BY_SUBJECT;
+use crate::dataset::shapes::{Shape, shapes_of};
+use crate::dataset::{Contents, DATASETS, Dataset, Layout, Look, Selection, Source};
 use crate::files;
 use crate::problem::{notice, refuse, say, usage};
 use crate::spec::node::keep;
-use crate::spec::views;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder with a folder per subject, or a CSV manifest
+    /// A folder of images, or a CSV manifest
     dataset: PathBuf,
     /// The spec to write [default: the data set's name, with .toml]
     spec: Option<PathBuf>,
+    /// What the paths in the folder mean, such as '{subject}_*.jpg' [default: guessed]
+    #[arg(long, value_name = "PATTERN")]
+    pattern: Option<String>,
+    /// The images are already cropped, so look for no faces in them
+    #[arg(long)]
+    crops: bool,
 }
 
-fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
-}
-
-fn starter(name: &str, path: &str, dataset: &Dataset, contents: &Contents) -> String {
-    let subjects = dataset.roster(Vec::new()).by_subject();
-    let fewest = subjects.iter().map(Vec::len).min().unwrap_or(0);
-    let own_images = contents.image_columns.iter().map(String::as_str).filter(|name| views::objection(name).is_none());
-    let usual = views::USUAL.into_iter().filter(|_| contents.photos || contents.image_columns.is_empty());
-    let names = usual.chain(own_images).unique().collect_vec();
-    let mut lines = vec![
-        format!(
-            "# {} subjects, {} samples. `xp parameters` lists all that can be set.",
-            subjects.len(),
-            dataset.samples.len()
-        ),
-        format!("title = {}\n\n[base] # holds for every sweep\ndataset = {}", quoted(name), quoted(path)),
-    ];
-    if contents.roles {
-        lines.push("# The manifest's `role` column says who trains, enrols and probes.".into());
-    } else {
-        lines.push(format!(
-            "train = {} # images of each subject that train and enrol; the rest probe",
-            (fewest / 2).max(1)
-        ));
-        lines.push("# split = \"random\" # in place of the first ones\n# seed = { from = 1, to = 10 } # tables and charts average over seeds".into());
+fn say_what_was_understood(dataset: &Dataset, contents: &Contents, pattern: Option<&str>) {
+    let subjects = dataset.samples.iter().map(|sample| &sample.subject).unique().collect_vec();
+    let paths = pattern.map(|pattern| format!(", with paths like {pattern}")).unwrap_or_default();
+    say!("Found {} samples of {} subjects ({}){paths}.", dataset.samples.len(), subjects.len(), examples(&subjects));
+    if !contents.image_columns.is_empty() {
+        say!("Each sample has an image for the views {}.", contents.image_columns.join(", "));
     }
-    if contents.photos && !contents.eyes {
-        lines.push("# Without eye coordinates, the face is the whole image and the periocular strip is this band of it.\nband.top = 0.3\nband.bottom = 0.6".into());
+    match contents.look {
+        Some(Look::Photos) => say!("The images are photos, so the eyes will be detected."),
+        Some(_) => say!("The images are crops, so they will be used whole."),
+        None => {}
     }
-    if names != views::USUAL {
-        lines.push(format!("views = {}", quoted(&names.join("+"))));
-    }
-    let methods =
-        format!("[{}]", names.iter().copied().chain((names.len() > 1).then_some("ffo2")).map(quoted).join(", "));
-    let (sweep, by) = if contents.photos || !contents.image_columns.is_empty() {
-        (r#"extractor = ["lbp", "wd-lbp", "gabor"]"#.to_owned() + "\n", ["extractor", "method"])
-    } else {
-        lines.push("# The manifest names no images. Give a matrix for each view, with a row per sample.".into());
-        let beside = Path::new(path).parent().unwrap_or(Path::new(""));
-        lines.extend(views::USUAL.map(|region| {
-            format!("{region}.features = {}", quoted(&beside.join(format!("{region}.npy")).to_string_lossy()))
-        }));
-        ("metric = [\"euclidean\", \"cosine\"]\n".into(), ["metric", "method"])
-    };
-    lines.push(format!("\n[[sweep]] # every combination of its lists\n{sweep}method = {methods}"));
-    lines.push(format!("\n[[table]]\nname = \"rates\"\nrows = \"{}\"\ncolumns = \"{}\"\nvalue = \"rank1\" # or eer, rank5, fnmr_1...\nintervals = true", by[0], by[1]));
-    lines.push(format!("\n[[chart]]\nname = \"rates\"\nkind = \"bar\" # or line, heatmap, cmc, roc, det, scores\nx = \"{}\"\ny = \"rank1\"\nseries = \"{}\"\n", by[0], by[1]));
-    lines.iter().join("\n")
 }
 
 impl Args {
+    fn pattern(&self) -> Result<&'static str> {
+        let folder = self.dataset.display();
+        match &self.pattern {
+            Some(_) if !self.dataset.is_dir() => Err(usage!("--pattern applies to a folder, and {folder} is none")),
+            Some(pattern) => Ok(keep(pattern.replace('\\', "/"))),
+            None if !self.dataset.is_dir() => Ok(BY_SUBJECT),
+            None => match &shapes_of(&self.dataset)?[..] {
+                [] => Err(usage!(
+                    "the paths in {folder} do not show several subjects with several images; say what they mean, as in --pattern '{{subject}}_*.jpg'"
+                )),
+                [only] => Ok(keep(&only.pattern)),
+                several => Err(usage!(
+                    "{folder} can be read in several ways; choose one:\n  --pattern {}",
+                    several.iter().map(Shape::describe).join("\n  --pattern ")
+                )),
+            },
+        }
+    }
+
+    /// What the photos are, unless the data set has their eyes or has no photos.
+    fn look(&self, dataset: &Dataset, contents: &Contents) -> Result<Option<Look>> {
+        match (contents.photos && !contents.eyes, self.crops) {
+            (false, true) if contents.eyes => Err(usage!("--crops does not apply: the manifest has eyes to align by")),
+            (false, _) => Ok(None),
+            (true, true) => Ok(Some(Look::Crops)),
+            (true, false) => match dataset.look()? {
+                Look::NoFaces => bail!(
+                    "no faces were found in a sample of the images in {}; if they are crops, or show something else, add --crops",
+                    dataset.name
+                ),
+                look => Ok(Some(look)),
+            },
+        }
+    }
+
     pub fn run(self) -> Result<()> {
         let source = Source::Path { name: keep(self.dataset.to_string_lossy()), path: self.dataset.clone() };
-        let contents = source.contents("xp init")?;
-        let dataset = Dataset::load(&Selection { source, subjects: "all", images: None }, &[], Path::new(""))?;
+        let layout = Layout { pattern: self.pattern()?, ..Layout::default() };
+        let (pattern, mut contents) = (layout.pattern, source.contents(&layout, "xp init")?);
+        let dataset = Dataset::load(&Selection::whole(source, layout), &[], Path::new(""))?;
         refuse(&dataset.name, &dataset.problems)?;
         dataset.notices.iter().cloned().for_each(notice);
         if !contents.roles {
             dataset.refuse_split_column(|_| true)?;
         }
         dataset.refuse_eye_columns()?;
+        contents.look = self.look(&dataset, &contents)?;
+        say_what_was_understood(&dataset, &contents, self.dataset.is_dir().then_some(pattern));
 
-        let whole = self.dataset.canonicalize()?;
+        let whole = ArrayPath::new(&self.dataset).file.canonicalize()?;
         let name =
             if whole.is_dir() { whole.file_name() } else { whole.file_stem() }.unwrap_or_default().to_string_lossy();
         let spec = self.spec.unwrap_or_else(|| format!("{name}.toml").into());
@@ -91,7 +104,15 @@ impl Args {
         files::create_folder(folder)?;
         let from_spec = match folder == Path::new(".") || self.dataset.is_absolute() {
             true => self.dataset.clone(),
-            false => pathdiff::diff_paths(&whole, folder.canonicalize()?).unwrap_or(whole.clone()),
+            false => {
+                let path = pathdiff::diff_paths(&whole, folder.canonicalize()?).unwrap_or(whole.clone());
+                // An array's name follows that of its file.
+                if self.dataset.exists() {
+                    path
+                } else {
+                    path.with_file_name(self.dataset.file_name().unwrap_or_default())
+                }
+            }
         };
         let path = from_spec
             .to_str()
@@ -104,7 +125,7 @@ impl Args {
         };
         files::write(
             &folder.join(spec.file_name().unwrap_or_default()),
-            starter(&name, &path, &dataset, &contents).as_bytes(),
+            Starter { title: &name, path: &path, pattern, dataset: &dataset, contents: &contents }.text().as_bytes(),
         )?;
         say!("Wrote {0}. Check it with `xp run {0} --dry-run`, then run it without --dry-run.", spec.display());
         if Path::new(".").canonicalize()?.starts_with(&whole) {

@@ -10,6 +10,7 @@ use perifuse::matching::{Candidate, Gallery};
 use perifuse::pipeline::{Imaging, View};
 use perifuse::wording::suggest;
 
+use super::eye_sheet;
 use super::one_run::{OneRun, RunChoice};
 use super::options::Options;
 use crate::problem::{say, usage};
@@ -59,7 +60,8 @@ fn stages(one: &OneRun, sample: usize) -> Result<Vec<Section>> {
             sections.push(from_file(one, view, sample)?);
             continue;
         };
-        let image = one.data.dataset.samples[sample].image(&cut, &[], &|(rows, _)| rows)?;
+        let image =
+            one.data.dataset.samples[sample].picture(cut.own_image.as_deref(), false, &[], &|(rows, _)| rows)?;
         let mut tiles = vec![Tile::new(grey_of(image.view()).into_owned(), "image")];
         tiles.extend(imaging.descriptor.illustrate(one.crops[&cut][sample].view())?.into_iter().map(Tile::from));
         sections.push(Section { title: title_of(view, imaging), tiles });
@@ -97,9 +99,7 @@ fn axis_tiles(imaging: &Imaging, axes: ArrayView2<f64>, caption: impl Fn(usize) 
 
 /// The imaging of a view whose features are pixels.
 fn of_pixels(view: &View) -> Option<&Imaging> {
-    let imaging @ Imaging { crop, descriptor } = view.source.imaging()?;
-    let blank = ndarray::Array1::zeros(descriptor.width(crop.size).ok()?);
-    descriptor.as_image(blank.view(), crop.size).map(|_| imaging)
+    view.source.imaging().filter(|imaging| imaging.gives_pixels())
 }
 
 fn axes(recognizer: &Recognizer) -> Result<Vec<Section>> {
@@ -128,6 +128,7 @@ fn misses(one: &OneRun, recognizer: &Recognizer, gallery: &Gallery) -> Result<Se
         let own = candidates.iter().find(|candidate| candidate.subject == one.data.labels[probe]);
         if let (Some(&nearest), Some(&own)) = (candidates.iter().min_by(|a, b| a.order(b)), own)
             && nearest != own
+            && own.distance < Candidate::FAILED
         {
             misses.push(Miss { probe, nearest, own });
         }
@@ -180,6 +181,10 @@ impl Args {
         let mut boards = vec![
             ("stages.png", board(&format!("{} at each stage", names[sample]), 6, stages(&one, sample)?)),
             ("crops.png", board("Crops", 12, vec![contact_sheet(&one)])),
+            (
+                "eyes.png",
+                board("Detected eyes, the least confident first", 10, eye_sheet::sections(&one.data.dataset)?),
+            ),
             ("misses.png", board("Misidentified probes", 9, vec![misses(&one, &recognizer, &gallery)?])),
             ("axes.png", board("The leading axes", AXES_SHOWN, axes(&recognizer)?)),
         ];

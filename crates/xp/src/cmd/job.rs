@@ -16,7 +16,7 @@ use crate::sweep::data::Data;
 use crate::sweep::folder::ResultFolder;
 use crate::sweep::ledger::{Ledger, written_in};
 use crate::sweep::scores::{self, Format, ScoreFiles};
-use crate::sweep::store::{self, Store};
+use crate::sweep::store::Store;
 
 pub const README: &str = "README.md";
 
@@ -55,7 +55,7 @@ impl<'a> Job<'a> {
     /// Checks the data, and shows each set of samples to `visit` with its runs.
     pub fn check(&self, data: &'a Path, mut visit: impl FnMut(&Data, &[usize]) -> Result<()>) -> Result<Sweep<'a>> {
         // The store will need this hash, and listing the data keeps only one thread busy.
-        rayon::spawn(|| drop(store::build()));
+        rayon::spawn(|| drop(crate::files::build()));
         let columns = self.report.probe_columns();
         Sweep::check(self.plan, data, |data, runs| {
             for column in &columns {

@@ -10,7 +10,7 @@ use crate::spec::plan::Plan;
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Options {
-    /// The folder that holds muct/ and orl/ [default: XP_DATA, or else your cache folder]
+    /// The folder that holds muct/, orl/ and models/ [default: XP_DATA, or else your cache folder]
     #[arg(long, global = true, value_name = "DIR")]
     data: Option<PathBuf>,
     /// Where each spec's result folder goes [default: results]
@@ -23,8 +23,7 @@ pub struct Options {
 
 impl Options {
     pub fn data(&self) -> PathBuf {
-        let named = self.data.clone().or(std::env::var_os("XP_DATA").filter(|path| !path.is_empty()).map(Into::into));
-        named.unwrap_or_else(|| dirs::cache_dir().unwrap_or_else(|| ".cache".into()).join("perifuse"))
+        self.data.clone().unwrap_or_else(|| crate::folders::named_by("XP_DATA"))
     }
 }
 

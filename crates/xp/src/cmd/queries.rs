@@ -1,20 +1,32 @@
-//! The images that `xp identify` is asked about, as samples.
+//! The images that `xp identify` and `xp enrol` are given, as samples.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
-use perifuse::image::{Eyes, Framing, Landmarks, Point};
-use perifuse::pipeline::Cut;
+use perifuse::image::{Framing, Landmarks, Point};
+use perifuse::pipeline::{Cut, Inputs};
 
 use super::one_run::OneRun;
 use crate::dataset::{Dataset, OwnImage, Photo, Sample, Source, manifest, muct};
 use crate::problem::{refuse, usage};
+use crate::sweep::data::inputs_of;
+
+/// The answer for someone who is not enrolled.
+pub const UNKNOWN: &str = "unknown";
+
+/// The data set that a recognizer was just fitted on.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub one: &'a OneRun,
+    /// The data folder.
+    pub data: &'a Path,
+}
 
 /// What can be said of a single image on the command line.
 #[derive(clap::Args)]
 pub struct ImageOptions {
-    /// The pupils of the one image: left x, left y, right x, right y, with left as in the image
+    /// The eyes of the one image, in place of detected ones: left x, left y, right x, right y, with left as in the image
     #[arg(long, value_name = "X,Y,X,Y", value_delimiter = ',', allow_hyphen_values = true)]
     eyes: Vec<f64>,
     /// A view's own image of the one sample, where the data set has several images a sample
@@ -36,20 +48,20 @@ fn is_manifest(path: &Path) -> bool {
 
 /// What a sample lacks for a cut, and how to give it.
 fn advice(sample: &Sample, cut: &Cut) -> Option<&'static str> {
-    let marks = &sample.landmarks;
     match cut.crop.framing {
         _ if sample.file(cut.own_image.as_deref()).is_none() => {
             Some("it must be given as the data set's samples are: as a photo, or as crops")
         }
-        Framing::Outline { .. } | Framing::EyeCorners { .. } if marks.outline.is_empty() => {
-            Some("`crop = \"box\"` needs landmarks; use --set crop=aligned, and give the pupils with --eyes")
+        Framing::Outline { .. } | Framing::EyeCorners { .. } if sample.landmarks.outline.is_empty() => {
+            Some("`crop = \"box\"` needs landmarks; give the spec --set crop=aligned, or --set eyes=detect")
         }
-        framing if !framing.is_aligned() || marks.eyes(cut.crop.eyes).is_ok() => None,
-        _ if cut.crop.eyes == Eyes::Corners => {
-            Some("`eyes = \"corners\"` needs landmarks; use --set eyes=given, and give the pupils with --eyes")
-        }
-        _ => Some("`crop = \"aligned\"` needs the pupils; give them with --eyes, or in a manifest"),
+        _ => None,
     }
+}
+
+/// The crops of some images.
+pub fn inputs_for(queries: &Dataset, cuts: &[Cut]) -> Result<Inputs> {
+    inputs_of(&queries.cut(cuts, &[], &indicatif::ProgressBar::hidden())?)
 }
 
 impl ImageOptions {
@@ -69,21 +81,21 @@ impl ImageOptions {
         self.views.iter().cloned().chain(periocular).collect()
     }
 
-    /// `data` is the data folder.
-    pub fn queries(&self, paths: &[PathBuf], one: &OneRun, data: &Path) -> Result<Dataset> {
-        let (mut queries, cuts) = (Dataset::named("the list of images"), one.run.cuts());
+    /// The images, with the eyes that the cuts need. Those that nothing else supplies are detected.
+    pub fn queries(&self, paths: &[PathBuf], cuts: &[Cut], origin: Option<Origin>) -> Result<Dataset> {
+        let mut queries = Dataset::named("the list of images");
         let own_views = cuts.iter().filter_map(|cut| cut.own_image.as_deref()).unique().collect_vec();
         if !self.eyes.is_empty() && !cuts.iter().any(|cut| cut.crop.framing.is_aligned()) {
             return Err(usage!("--eyes applies only with `crop = \"aligned\"`; set that, or leave --eyes out"));
         }
         for path in paths {
             if is_manifest(path) {
-                let listed = manifest::load(path, &own_views, false)?;
+                let listed = manifest::load(path, None, &own_views, false)?;
                 queries.samples.extend(listed.samples);
                 queries.problems.extend(listed.problems);
                 continue;
             }
-            match self.sample(path, one, data) {
+            match self.sample(path, cuts, origin) {
                 Ok(sample) => queries.samples.push(sample),
                 Err(error) => queries.problems.push(format!("{error:#}")),
             }
@@ -93,19 +105,30 @@ impl ImageOptions {
             queries.problems.extend(advice.map(|advice| format!("{}{}: {advice}", sample.place, sample.name)));
         }
         refuse(&queries.name, &queries.problems)?;
+        for Sample { landmarks, .. } in &mut queries.samples {
+            // For a recipe that goes by the corners, given eyes are the points midway between them.
+            landmarks.eye_corners =
+                landmarks.eye_corners.or(landmarks.pupils.map(|[left, right]| [left, left, right, right]));
+        }
+        if cuts.iter().any(|cut| cut.crop.framing.is_aligned()) {
+            let found = queries.find_eyes(|sample| sample.landmarks.pupils.is_none(), None);
+            found.context("cannot find the eyes; they can be given with --eyes, or in a manifest")?;
+        }
         Ok(queries)
     }
 
     /// An image from the command line. What its crops need may come from the data set, if that lists the file.
-    fn sample(&self, path: &Path, one: &OneRun, data: &Path) -> Result<Sample> {
-        let (name, samples) = (path.display().to_string(), &one.data.dataset.samples);
+    fn sample(&self, path: &Path, cuts: &[Cut], origin: Option<Origin>) -> Result<Sample> {
+        let name = path.display().to_string();
         let whole = path.canonicalize().with_context(|| format!("cannot read {name}"))?;
         let is_it =
             |file: &Path| file.file_name() == whole.file_name() && file.canonicalize().is_ok_and(|file| file == whole);
-        let listed = samples.iter().find(|sample| sample.files().next().is_some_and(is_it));
+        let samples = origin.iter().flat_map(|origin| &origin.one.data.dataset.samples);
+        let listed = samples.into_iter().find(|sample| sample.files().next().is_some_and(is_it));
         let in_muct = || {
-            muct::landmarks_of(&data.join("muct"), path.file_stem()?.to_str()?)
-                .filter(|_| one.run.selection.source == Source::Muct)
+            let Origin { one, data } = origin?;
+            let has_its_eyes = one.run.selection.source == Source::Muct && !one.run.selection.detects;
+            muct::landmarks_of(&data.join("muct"), path.file_stem()?.to_str()?).filter(|_| has_its_eyes)
         };
         let landmarks = match self.eyes[..] {
             [left_x, left_y, right_x, right_y] => Landmarks {
@@ -116,9 +139,9 @@ impl ImageOptions {
         };
         let mut own_images = self.own_images();
         if let Some(OwnImage { view, .. }) =
-            own_images.iter().find(|image| samples[0].file(Some(&image.view)).is_none())
+            own_images.iter().find(|image| cuts.iter().all(|cut| cut.own_image.as_ref() != Some(&image.view)))
         {
-            bail!("--view and --periocular do not apply to `{view}`: the data set has no images of its own for it");
+            bail!("--view and --periocular do not apply to `{view}`: the recognizer reads no images of its own for it");
         }
         // What is given comes first, so it is found first.
         own_images.extend(listed.iter().flat_map(|sample| sample.own_images.clone()));
@@ -126,9 +149,8 @@ impl ImageOptions {
             Sample { name, photo: Some(Photo::File(path.into())), own_images, landmarks, ..Sample::default() };
 
         // The image itself is the photo if the run reads one, and otherwise stands for the first view without an image.
-        let cuts = one.run.cuts();
         let mut is_spare = cuts.iter().all(|cut| cut.own_image.is_some());
-        for view in cuts.into_iter().filter_map(|cut| cut.own_image) {
+        for view in cuts.iter().filter_map(|cut| cut.own_image.clone()) {
             if sample.file(Some(&view)).is_some() {
                 continue;
             } else if !std::mem::take(&mut is_spare) {

@@ -36,21 +36,21 @@ impl Sample {
         self.file(None).into_iter().chain(self.own_images.iter().map(|image| image.path.as_path()))
     }
 
-    /// The image that a cut reads. If `known` hashes are given, its file must have one.
-    pub fn image(&self, cut: &Cut, known: &[u128], depth: Depth) -> Result<Picture> {
-        if let (None, Some(Photo::Synthetic(shot))) = (&cut.own_image, &self.photo) {
+    /// A view's own image, or without a view, the photo. If `known` hashes are given, its file must have one.
+    pub fn picture(&self, own_image: Option<&str>, in_colour: bool, known: &[u128], depth: Depth) -> Result<Picture> {
+        if let (None, Some(Photo::Synthetic(shot))) = (own_image, &self.photo) {
             return Ok(picture_of(shot.render()));
         }
-        let lacking = || match &cut.own_image {
+        let lacking = || match own_image {
             Some(view) => format!("{} has no {view} image", self.name),
             None => format!("{} has no photo", self.name),
         };
-        let path = self.file(cut.own_image.as_deref()).with_context(lacking)?;
+        let path = self.file(own_image).with_context(lacking)?;
         let bytes = files::read(path, limits::IMAGE_BYTES)?;
         if !known.is_empty() && !known.contains(&files::hash(&bytes)) {
             bail!("{} changed while the sweep was running", path.display());
         }
-        let picture = if cut.in_colour {
+        let picture = if in_colour {
             decode::colour(&bytes)
         } else {
             decode::grey(&bytes, depth).map(|grey| picture_of(grey.pixels))
@@ -62,13 +62,20 @@ impl Sample {
     fn cut(&self, cuts: &[Cut], known: &[u128]) -> Result<Vec<Picture>> {
         let (mut images, mut crops, unmarked) = (HashMap::new(), Vec::new(), Landmarks::default());
         for cut in cuts {
+            // It keeps its row among the samples, and no split lets that row count.
+            if self.is_faceless() && cut.crop.framing.is_aligned() {
+                crops.push(Picture::zeros((1, cut.crop.size.rows, cut.crop.size.columns)));
+                continue;
+            }
             let landmarks = if cut.own_image.is_none() { &self.landmarks } else { &unmarked };
             let of_same_image = cuts.iter().filter(|other| other.own_image == cut.own_image);
             let depth =
                 |shape| of_same_image.clone().map(|other| other.crop.depth(shape, landmarks)).max().unwrap_or(0);
             let image = match images.entry((&cut.own_image, cut.in_colour)) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(self.image(cut, known, &depth)?),
+                Entry::Vacant(entry) => {
+                    entry.insert(self.picture(cut.own_image.as_deref(), cut.in_colour, known, &depth)?)
+                }
             };
             crops.push(cut.crop.apply_to_planes(image.view(), landmarks).with_context(|| self.name.clone())?);
         }

@@ -82,7 +82,7 @@ impl Evidence {
             dataset.problems.extend(unreadable.iter().map(|error| format!("{error:#}")));
         }
         let look = Look::without_copies(dataset, &matrices, cuts, by_role)?;
-        dataset.notices.extend(dataset.notice_of_copies().into_iter().chain(look.files.notice));
+        dataset.notices.extend(dataset.notice_of_copies().into_iter().chain(look.files.notices));
 
         let mut selected = Vec::new();
         let of_matrices = &look.view_hashes[look.view_hashes.len() - files.len()..];

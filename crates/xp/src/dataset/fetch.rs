@@ -1,17 +1,15 @@
 //! Downloading MUCT's official archives, checking them and unpacking them.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, bail};
 
+use super::download::{Pinned, Server, blob_id};
 use super::muct::{self, IMAGES, LANDMARK_FILE, LANDMARKS};
-use super::network::{agent_for, without_secrets};
+use crate::files;
 use crate::lock::Lock;
-use crate::problem::tell;
-use crate::{files, progress};
 
 const OFFICIAL: &str =
     "https://raw.githubusercontent.com/StephenMilborrow/muct/31ff0acb7fa77f316f8e490e6e299b889aa36bd0";
@@ -25,8 +23,6 @@ const ARCHIVES: [(&str, &str); 6] = [
     ("muct-d-jpg-v1.tar.gz", "e780c262ee328f97099ec92946393663644f0cd2"),
     ("muct-e-jpg-v1.tar.gz", "87aac1ae346e92edd96edad7934d58d41491d728"),
 ];
-const ARCHIVE_BYTES: u64 = 128 << 20;
-const ATTEMPTS: u32 = 3;
 
 pub const TERMS: &str = "\
 MUCT: S. Milborrow, J. Morkel and F. Nicolls, \"The MUCT Landmarked Face Database\", PRASA 2010. Cite it if you use it.
@@ -34,24 +30,13 @@ Its terms: respect the volunteers' privacy, and do not reproduce the images in a
 Subjects 000, 001, 002, 200, 201, 400, 401 and 402 allow it in academic papers only.";
 
 pub struct Fetcher<'a> {
-    url: String,
+    server: Server,
     archives: &'a [(&'a str, &'a str)],
-    /// How long a server may stay silent.
-    patience: Duration,
-    /// The wait before the second attempt; it doubles after that.
-    pause: Duration,
-}
-
-fn blob_id(bytes: &[u8]) -> String {
-    let mut hash = sha1_smol::Sha1::from(format!("blob {}\0", bytes.len()));
-    hash.update(bytes);
-    hash.digest().to_string()
 }
 
 impl Fetcher<'_> {
     pub fn new(mirror: Option<&str>) -> Self {
-        let url = mirror.filter(|url| !url.is_empty()).unwrap_or(OFFICIAL).trim_end_matches('/').into();
-        Self { url, archives: &ARCHIVES, patience: Duration::from_secs(30), pause: Duration::from_secs(1) }
+        Self { server: Server::new(OFFICIAL, mirror), archives: &ARCHIVES }
     }
 
     /// Makes `data/muct` complete. Archives in that folder, in `data` or in `from` are not downloaded.
@@ -74,19 +59,13 @@ impl Fetcher<'_> {
             .archives
             .iter()
             .filter(|(name, _)| if name.contains("landmarks") { !has_landmarks } else { !has_images });
-        let outcome = needed.into_iter().try_for_each(|&(name, id)| {
+        let outcome = needed.into_iter().try_for_each(|&(name, hash)| {
+            let archive = Pinned { name, hash, hasher: blob_id };
             let bytes = match folders.iter().map(|folder| folder.join(name)).find(|path| path.exists()) {
-                Some(path) => checked(files::read(&path, ARCHIVE_BYTES)?, id)
-                    .with_context(|| format!("{}; replace or remove it", path.display()))?,
+                Some(path) => archive.read(&path)?,
                 None => {
-                    let advice = || {
-                        format!(
-                            "cannot download {}/{name}; fetch the six archives by hand into {}, or set XP_MIRROR",
-                            without_secrets(&self.url),
-                            root.display()
-                        )
-                    };
-                    let bytes = self.download(name, id).with_context(advice)?;
+                    let by_hand = format!("fetch the six archives by hand into {}", root.display());
+                    let bytes = self.server.download(archive, &by_hand)?;
                     // Kept until all is unpacked, so that a second try starts from here.
                     files::write(&downloads.join(name), &bytes)?;
                     bytes
@@ -110,44 +89,6 @@ impl Fetcher<'_> {
         let _ = fs::remove_dir_all(&unpacked);
         outcome
     }
-
-    fn download(&self, name: &str, id: &str) -> Result<Vec<u8>> {
-        let agent = agent_for(&self.url, self.patience)?;
-        let attempt = || {
-            let body = agent.get(format!("{}/{name}", self.url)).call().map_err(discreet)?.into_body();
-            let (bar, mut bytes) = (progress::bytes(name, body.content_length()), Vec::new());
-            bar.wrap_read(body.into_reader().take(ARCHIVE_BYTES)).read_to_end(&mut bytes)?;
-            checked(bytes, id)
-        };
-        tell(format_args!("downloading {name}"));
-        for retry in 0..ATTEMPTS - 1 {
-            match attempt() {
-                Err(error) if !matches!(error.downcast_ref(), Some(ureq::Error::StatusCode(400..=407))) => {
-                    tell(format_args!("{name}: {error:#}; trying again"))
-                }
-                outcome => return outcome,
-            }
-            std::thread::sleep(self.pause * (1 << retry));
-        }
-        attempt()
-    }
-}
-
-/// Some errors quote the URL, password and all.
-fn discreet(error: ureq::Error) -> anyhow::Error {
-    match error {
-        ureq::Error::BadUri(_) | ureq::Error::Http(_) => anyhow!("that is not a valid URL"),
-        error if error.to_string().contains('@') => anyhow!("{}", without_secrets(&error.to_string())),
-        error => error.into(),
-    }
-}
-
-fn checked(bytes: Vec<u8>, expected: &str) -> Result<Vec<u8>> {
-    let found = blob_id(&bytes);
-    if found != expected {
-        bail!("wrong hash: expected {expected}, found {found}");
-    }
-    Ok(bytes)
 }
 
 /// Takes the images and the landmark file by their own names, so no member chooses where it goes.

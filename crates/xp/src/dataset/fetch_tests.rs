@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
+use std::time::Duration;
 
 use super::*;
 
@@ -49,8 +50,10 @@ fn fetch(data: &Path, pinned: &[u8], replies: Vec<Reply>) -> Result<()> {
         }
     });
     let id = blob_id(pinned);
-    let fetcher =
-        Fetcher { url, archives: &[("all.tar.gz", &id)], patience: Duration::from_secs(1), pause: Duration::ZERO };
+    let fetcher = Fetcher {
+        server: Server { url, patience: Duration::from_secs(1), pause: Duration::ZERO },
+        archives: &[("all.tar.gz", &id)],
+    };
     let outcome = fetcher.fetch(data, None);
     server.join().unwrap();
     outcome

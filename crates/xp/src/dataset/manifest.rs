@@ -1,19 +1,17 @@
 //! A CSV file with a row per sample.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use csv::StringRecord;
 use itertools::Itertools;
 use perifuse::image::Point;
-use perifuse::protocol::Role;
-use perifuse::wording::suggest;
 
 use super::sheet::{self, Header};
-use super::{Contents, Dataset, OwnImage, Photo, Sample, folder};
+use super::{Contents, Dataset, OwnImage, Photo, Sample, roles, walk};
 use crate::{files, limits};
 
-const EYES: [&str; 4] = ["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"];
+pub const EYES: [&str; 4] = ["left_eye_x", "left_eye_y", "right_eye_x", "right_eye_y"];
 /// These columns are always images. Any other is one only if a view of its name reads it.
 const USUAL_IMAGES: [&str; 2] = ["face", "periocular"];
 /// `xp export` marks samples that are synthetic with this column, so that results stay marked.
@@ -30,7 +28,7 @@ fn find_header(path: &Path, text: &str, needs_subject: bool) -> Result<Header> {
         );
     } else if let Some(name) = header.names.iter().filter(|name| !name.is_empty()).duplicates().next() {
         bail!("{place}: two columns are named `{name}`");
-    } else if let Some(name) = header.names.iter().find(|name| folder::is_image(Path::new(name))) {
+    } else if let Some(name) = header.names.iter().find(|name| walk::is_named_as_image(Path::new(name))) {
         bail!("{place}: the header holds the file name `{name}`, so a row has run into it");
     } else if let Some(absent) = EYES.iter().find(|name| header.index(name).is_none()) {
         let about_eyes = header.names.iter().filter(|name| name.contains("eye") || name.contains("pupil"));
@@ -50,8 +48,9 @@ fn body<'a>(header: &'a Header, text: &'a str) -> impl Iterator<Item = (usize, S
 /// The columns that could be a view's own image, judging by the first few rows.
 fn image_columns(header: &Header, text: &str) -> Vec<String> {
     let first_rows = body(header, text).take(20).map(|(_, row)| row).collect_vec();
-    let holds_images =
-        |column: usize| first_rows.iter().filter_map(|row| row.get(column)).any(|cell| folder::is_image(cell.as_ref()));
+    let holds_images = |column: usize| {
+        first_rows.iter().filter_map(|row| row.get(column)).any(|cell| walk::is_named_as_image(cell.as_ref()))
+    };
     let columns = header.names.iter().enumerate().filter(|(_, name)| !["path", "name"].contains(&name.as_str()));
     columns
         .filter(|&(column, name)| USUAL_IMAGES.contains(&name.as_str()) || holds_images(column))
@@ -61,6 +60,11 @@ fn image_columns(header: &Header, text: &str) -> Vec<String> {
 
 fn has_eyes(header: &Header) -> bool {
     ["path"].into_iter().chain(EYES).all(|name| header.index(name).is_some())
+}
+
+/// Whether a row leaves its eyes to the detector.
+fn lacks_eyes(header: &Header, row: &StringRecord) -> bool {
+    EYES.iter().all(|name| header.index(name).and_then(|index| row.get(index)).is_none_or(str::is_empty))
 }
 
 /// How the rows of one manifest become samples.
@@ -76,6 +80,17 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn cell<'r>(&self, row: &'r StringRecord, name: &str) -> Option<&'r str> {
         self.header.index(name).map(|index| row.get(index).unwrap_or(""))
+    }
+
+    /// A path that names no file may lack its extension. If it lacks one of several, reading it will fail.
+    fn locate(&self, written: &str) -> PathBuf {
+        let path = self.folder.join(written);
+        if walk::is_named_as_image(&path) || path.exists() {
+            return path;
+        }
+        let endings = walk::IMAGE_ENDINGS.iter().flat_map(|&ending| [ending.to_owned(), ending.to_uppercase()]);
+        let files = endings.map(|ending| path.with_added_extension(ending)).filter(|file| file.is_file());
+        files.unique_by(|file| file.to_string_lossy().to_lowercase()).exactly_one().unwrap_or(path.clone())
     }
 
     fn shape_problem(&self, row: &StringRecord) -> Option<String> {
@@ -105,8 +120,7 @@ impl Reader<'_> {
         let mut path_in = |name: &str| filled(&sheet::column_name(name)).map(|cell| cell.replace('\\', "/"));
         let photo = path_in("path");
         let own_paths = self.own_images.iter().filter_map(|view| path_in(view)).collect_vec();
-        let own_image =
-            |(view, path): (&&str, &String)| OwnImage { view: (*view).into(), path: self.folder.join(path) };
+        let own_image = |(view, path): (&&str, &String)| OwnImage { view: (*view).into(), path: self.locate(path) };
         let text = |name: &str| self.cell(row, name).unwrap_or("").to_owned();
         let mut sample = Sample {
             name: photo.iter().chain(&own_paths).next().cloned().unwrap_or_else(|| text("name")),
@@ -114,12 +128,12 @@ impl Reader<'_> {
             row_name: text(""),
             subject,
             metadata: self.metadata.iter().map(|column| text(column)).collect(),
-            photo: photo.map(|path| Photo::File(self.folder.join(path))),
+            photo: photo.map(|path| Photo::File(self.locate(&path))),
             own_images: self.own_images.iter().zip(&own_paths).map(own_image).collect(),
             ..Sample::default()
         };
 
-        if has_eyes(self.header) {
+        if has_eyes(self.header) && !lacks_eyes(self.header, row) {
             let coordinate = |name| {
                 sheet::number(&text(name), self.header.separator)
                     .map_err(|cause| problems.push(format!("`{name}`: {cause}")))
@@ -128,35 +142,13 @@ impl Reader<'_> {
                 sample.landmarks.pupils = Some([Point { x: left_x, y: left_y }, Point { x: right_x, y: right_y }]);
             }
         }
-        match self.cell(row, "role").map(parse_role) {
+        match self.cell(row, "role").map(roles::parse) {
             Some(Ok(role)) => sample.role = role,
             Some(Err(problem)) => problems.push(problem),
             None => {}
         }
         if problems.is_empty() { Ok(sample) } else { Err(problems) }
     }
-}
-
-fn parse_role(cell: &str) -> Result<Role, String> {
-    let mut role = Role::default();
-    for word in cell.to_lowercase().split('+').map(str::trim) {
-        match word {
-            "train" | "training" => role.trains = true,
-            "enrol" | "enroll" | "gallery" => role.enrols = true,
-            "probe" | "test" => role.probes = true,
-            "unused" => {}
-            _ => {
-                return Err(format!(
-                    "`role` cannot be `{word}`{}",
-                    suggest(word, ["train", "enrol", "train+enrol", "probe", "unused"])
-                ));
-            }
-        }
-    }
-    if role.probes && (role.trains || role.enrols) {
-        return Err("`role`: a probe cannot also train or enrol".into());
-    }
-    Ok(role)
 }
 
 pub(super) fn contents(path: &Path) -> Result<Contents> {
@@ -167,14 +159,16 @@ pub(super) fn contents(path: &Path) -> Result<Contents> {
         photos: has("path"),
         image_columns: image_columns(&header, &text),
         eyes: has_eyes(&header),
-        landmarks: false,
+        some_eyes_are_missing: has_eyes(&header) && body(&header, &text).any(|(_, row)| lacks_eyes(&header, &row)),
         roles: has("role"),
         synthetic: has(SYNTHETIC),
+        ..Contents::default()
     })
 }
 
-/// `own_images` are the views that read a column of their name, if there is one.
-pub fn load(path: &Path, own_images: &[&str], needs_subject: bool) -> Result<Dataset> {
+/// `own_images` are the views that read a column of their name, if there is one. Paths start at `root`,
+/// or else beside the manifest.
+pub fn load(path: &Path, root: Option<&Path>, own_images: &[&str], needs_subject: bool) -> Result<Dataset> {
     let text = files::read_text(path, limits::MANIFEST_BYTES)?;
     let header = find_header(path, &text, needs_subject)?;
     let own_images = USUAL_IMAGES.iter().chain(own_images).copied().unique();
@@ -185,7 +179,7 @@ pub fn load(path: &Path, own_images: &[&str], needs_subject: bool) -> Result<Dat
             || own_images.iter().any(|view| sheet::column_name(view) == name)
     };
     let columns = header.names.iter().filter(|name| !is_reserved(name)).cloned().collect_vec();
-    let folder = path.parent().unwrap_or(Path::new(""));
+    let folder = root.or(path.parent()).unwrap_or(Path::new(""));
     let reader = Reader { header: &header, folder, own_images, metadata: columns.clone() };
     let mut dataset = Dataset { instant: columns.iter().position(|name| name == "instant"), ..Dataset::default() };
     let mut rows = 0;
@@ -218,12 +212,6 @@ pub fn load(path: &Path, own_images: &[&str], needs_subject: bool) -> Result<Dat
             "some subjects, such as {subject}, differ only in letter case; they count as different people"
         ));
     }
-    // With only one of the two roles named, the same images do both, as in the paper.
-    let named = |has: fn(&Role) -> bool| dataset.samples.iter().any(|sample| has(&sample.role));
-    if !(named(|role| role.trains) && named(|role| role.enrols)) {
-        for Sample { role, .. } in &mut dataset.samples {
-            (role.trains, role.enrols) = (role.trains || role.enrols, role.trains || role.enrols);
-        }
-    }
+    roles::complete(&mut dataset.samples);
     Ok(Dataset { columns, ..dataset })
 }

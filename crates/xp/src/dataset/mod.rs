@@ -3,21 +3,29 @@
 mod copies;
 pub mod crops;
 mod decode;
+pub mod detector;
+mod download;
 pub mod evidence;
+pub mod eyes;
 pub mod fetch;
 mod folder;
 mod labels;
+pub mod layout;
 pub mod manifest;
 pub mod matrix;
 pub mod muct;
 mod network;
 mod overlooked;
+pub mod pattern;
 mod pixels;
+mod roles;
 pub mod scores;
+pub mod shapes;
 mod sheet;
 mod source;
 mod subjects;
 mod synthetic;
+mod walk;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -30,6 +38,9 @@ use perifuse::wording::examples;
 
 use crate::limits::SAMPLES;
 use crate::problem::usage;
+pub use eyes::{Detection, Look};
+use layout::Exclusions;
+pub use layout::Layout;
 pub use source::{Contents, DATASETS, Selection, Source};
 use subjects::Subjects;
 pub use subjects::count_of;
@@ -62,6 +73,7 @@ pub struct Sample {
     /// Every sample of a data set has them for the same views, in the same order.
     pub own_images: Vec<OwnImage>,
     pub landmarks: Landmarks,
+    pub detection: Detection,
     pub role: Role,
     /// Its row in the whole data set, and so in a matrix of features.
     pub row: usize,
@@ -72,6 +84,10 @@ pub struct Sample {
 }
 
 impl Sample {
+    pub fn is_faceless(&self) -> bool {
+        self.detection == Detection::NoFace
+    }
+
     /// Whether its manifest gives it neither a path nor a name, so that it goes by its row.
     pub fn is_unnamed(&self) -> bool {
         self.photo.is_none() && self.own_images.is_empty() && self.alias.is_empty()
@@ -119,7 +135,7 @@ impl Dataset {
     /// `own_images` are the views that read a manifest's column of their name. `data` is the folder that
     /// holds the named data sets.
     pub fn load(selection: &Selection, own_images: &[&str], data: &Path) -> Result<Self> {
-        let subjects = Subjects::parse(selection.subjects);
+        let (subjects, layout) = (Subjects::parse(selection.subjects), &selection.layout);
         let mut dataset = match &selection.source {
             Source::Muct => muct::load(&data.join("muct"), &subjects, selection.images)?,
             Source::Synthetic(seed) => synthetic::load(*seed, &subjects, selection.images)?,
@@ -127,20 +143,41 @@ impl Dataset {
                 "ORL is not in {}: put its folders s1 to s40 there, or name another data folder with --data",
                 data.join("orl").display()
             ),
-            Source::Orl => folder::load(&data.join("orl"))?.narrowed(&subjects, selection.images)?,
-            Source::Path { path, .. } if path.is_dir() => folder::load(path)?.narrowed(&subjects, selection.images)?,
+            Source::Orl => folder::load(&data.join("orl"), layout)?.narrowed(&subjects, selection)?,
+            Source::Path { path, .. } if path.is_dir() => folder::load(path, layout)?.narrowed(&subjects, selection)?,
             Source::Path { path, .. } if labels::is_labels(path) => {
-                labels::load(path)?.narrowed(&subjects, selection.images)?
+                labels::load(path)?.narrowed(&subjects, selection)?
             }
             Source::Path { path, .. } => {
-                manifest::load(path, own_images, true)?.narrowed(&subjects, selection.images)?
+                let (mut dataset, mut exclusions) =
+                    (manifest::load(path, layout.root.as_deref(), own_images, true)?, Exclusions::of(layout)?);
+                dataset.unselected.extend(dataset.samples.extract_if(.., |sample| exclusions.take(&sample.name)));
+                exclusions.check(path)?;
+                dataset.narrowed(&subjects, selection)?
             }
         };
         dataset.name = selection.source.name().into();
         Ok(dataset)
     }
 
-    fn narrowed(mut self, subjects: &Subjects, images: Option<usize>) -> Result<Self> {
+    fn drop_subjects_with_fewer(&mut self, min_images: usize) -> Result<()> {
+        let counts = self.samples.iter().map(|sample| sample.subject.clone()).counts();
+        let dropped = counts.values().filter(|&&count| count < min_images).count();
+        if dropped == 0 {
+            return Ok(());
+        } else if dropped == counts.len() {
+            return Err(usage!("`min_images`: no subject has {min_images} images"));
+        }
+        self.unselected.extend(self.samples.extract_if(.., |sample| counts[&sample.subject] < min_images));
+        self.notices.push(format!(
+            "{dropped} of {} subjects have fewer than {min_images} images, and are left out",
+            counts.len()
+        ));
+        Ok(())
+    }
+
+    fn narrowed(mut self, subjects: &Subjects, &Selection { images, min_images, .. }: &Selection) -> Result<Self> {
+        self.drop_subjects_with_fewer(min_images)?;
         let everyone = self.samples.iter().map(|sample| &sample.subject).unique().cloned().collect_vec();
         let mut taken: HashMap<&str, usize> =
             subjects.pick(&everyone)?.into_iter().map(|subject| (subject, 0)).collect();

@@ -7,7 +7,7 @@ use perifuse::wording::suggest;
 use serde::{Deserialize, Serialize};
 
 use super::matrix::ArrayPath;
-use super::{labels, manifest, sheet};
+use super::{Layout, Look, folder, labels, manifest, sheet};
 use crate::problem::usage;
 
 /// The data sets that go by a name.
@@ -34,6 +34,12 @@ pub struct Contents {
     /// The columns of a manifest that can be a view's own image.
     pub image_columns: Vec<String>,
     pub eyes: bool,
+    /// Whether a manifest has eyes for only some of its rows.
+    #[serde(default)]
+    pub some_eyes_are_missing: bool,
+    /// What its photos turned out to be, if a run left `crop` and `eyes` to them.
+    #[serde(default)]
+    pub look: Option<Look>,
     pub landmarks: bool,
     pub roles: bool,
     pub synthetic: bool,
@@ -65,13 +71,13 @@ impl Source {
     }
 
     /// `place` is where the data set was named, for a message if it does not exist.
-    pub fn contents(&self, place: impl std::fmt::Display) -> Result<Contents> {
+    pub fn contents(&self, layout: &Layout, place: impl std::fmt::Display) -> Result<Contents> {
         let photos = Contents { photos: true, ..Contents::default() };
         match self {
             Self::Orl => Ok(photos),
             Self::Muct => Ok(Contents { eyes: true, landmarks: true, ..photos }),
             Self::Synthetic(_) => Ok(Contents { eyes: true, landmarks: true, synthetic: true, ..photos }),
-            Self::Path { path, .. } if path.is_dir() => Ok(photos),
+            Self::Path { path, .. } if path.is_dir() => folder::contents(path, layout),
             Self::Path { path, .. } if labels::is_labels(path) => Ok(Contents::default()),
             Self::Path { path, .. } if path.exists() => manifest::contents(path),
             Self::Path { name, path } => Err(usage!(
@@ -87,6 +93,18 @@ impl Source {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Selection {
     pub source: Source,
+    pub layout: Layout,
+    /// Subjects with fewer images are left out.
+    pub min_images: usize,
     pub subjects: &'static str,
     pub images: Option<usize>,
+    /// Whether the detector supplies eyes.
+    pub detects: bool,
+}
+
+impl Selection {
+    /// Every sample, as it is listed.
+    pub fn whole(source: Source, layout: Layout) -> Self {
+        Self { source, layout, min_images: 1, subjects: "all", images: None, detects: false }
+    }
 }

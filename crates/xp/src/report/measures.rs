@@ -84,6 +84,7 @@ impl Measured {
             Measure::Correct => self.mated().filter(|probe| probe.rank == 1).count(),
             Measure::StrangerProbes => self.record.probes.len() - self.mated().count(),
             Measure::LeakedProbes => self.record.leaked.len(),
+            Measure::FailedProbes => self.record.probes.iter().filter(|probe| probe.has_failed()).count(),
             _ if self.lack_of_data(measure).is_some() => return None,
             rate => return Some(100.0 * self.summary().observed(self.rate(rate)?).ok()?),
         };

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::spec::parameters;
-use crate::sweep::{Sweep, store};
+use crate::sweep::Sweep;
 
 pub fn describe(sweep: &Sweep) -> Result<String> {
     let (plan, spec) = (sweep.plan, &sweep.plan.spec);
@@ -16,7 +16,7 @@ pub fn describe(sweep: &Sweep) -> Result<String> {
     let provenance = json!({
         "spec": { "path": spec.path.to_string_lossy(), "text": spec.text, "set": spec.overrides, "defaults": defaults, "runs": runs },
         "data": { "folder": sweep.folder.to_string_lossy(), "sets": plan.catalogue, "fingerprints": sweep.fingerprints() },
-        "build": { "version": env!("CARGO_PKG_VERSION"), "hash": store::build()?, "solver": perifuse::SOLVER },
+        "build": { "version": env!("CARGO_PKG_VERSION"), "hash": crate::files::build()?, "solver": perifuse::SOLVER },
         "machine": { "os": std::env::consts::OS, "architecture": std::env::consts::ARCH, "threads": rayon::current_num_threads() },
     });
     Ok(format!("{provenance:#}\n"))

@@ -87,18 +87,15 @@ fn predictions(id: &str, Measured { record, listing, .. }: &Measured, columns: &
     let mut text = String::with_capacity(100 * record.probes.len());
     for probe in &record.probes {
         text += id;
-        let names = [
-            listing.name(probe.sample),
-            listing.subject(probe.sample),
-            listing.subject(probe.matched),
-            listing.name(probe.matched),
-        ];
-        names.into_iter().for_each(|name| text.extend([",", &csv_cell(name)]));
-        let _ = write!(text, ",{},", distance(probe.distance));
-        let _ = if probe.rank > 0 {
-            write!(text, "{},{},", probe.rank, u8::from(probe.rank == 1))
-        } else {
-            write!(text, ",,")
+        let found = [listing.subject(probe.matched), listing.name(probe.matched), &distance(probe.distance)];
+        let found = if probe.is_faceless() { [""; 3] } else { found };
+        [listing.name(probe.sample), listing.subject(probe.sample), found[0], found[1]]
+            .into_iter()
+            .for_each(|name| text.extend([",", &csv_cell(name)]));
+        let _ = match probe.rank {
+            0 => write!(text, ",{},,,", found[2]),
+            _ if probe.has_failed() => write!(text, ",{},,0,", found[2]),
+            rank => write!(text, ",{},{rank},{},", found[2], u8::from(rank == 1)),
         };
         let _ = write!(
             text,

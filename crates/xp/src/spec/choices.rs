@@ -1,7 +1,7 @@
 //! The words that the runner's own parameters can be set to, each beside what it means.
 
 use perifuse::fusion::{Cohort, Normalisation};
-use perifuse::image::{Eyes, Resize};
+use perifuse::image::Resize;
 use perifuse::matching::Metric;
 use perifuse::parameters::Choices;
 use perifuse::subspace::Scaling;
@@ -22,6 +22,13 @@ pub enum CropKind {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
+pub enum EyesKind {
+    Given,
+    Corners,
+    Detect,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ProjectionKind {
     None,
     Wccn,
@@ -36,7 +43,8 @@ pub const SPLITS: Choices<SplitKind, 4> = [
 ];
 pub const CROPS: Choices<CropKind, 3> =
     [("box", CropKind::Box), ("aligned", CropKind::Aligned), ("none", CropKind::None)];
-pub const EYES: Choices<Eyes, 2> = [("given", Eyes::Pupils), ("corners", Eyes::Corners)];
+pub const EYES: Choices<EyesKind, 3> =
+    [("given", EyesKind::Given), ("corners", EyesKind::Corners), ("detect", EyesKind::Detect)];
 pub const RESIZES: Choices<Resize, 3> =
     [("bicubic", Resize::Bicubic), ("bilinear", Resize::Bilinear), ("nearest", Resize::Nearest)];
 pub const SCALINGS: Choices<Scaling, 2> =

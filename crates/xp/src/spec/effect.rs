@@ -61,7 +61,18 @@ impl Effects {
             let history = self.0.iter().find(|history| history.key == setting.key && history.at == setting.at)?;
             if setting.at.is_argument() { history.of_argument() } else { history.of_spec(setting, spec) }
         };
-        spec.settings().filter_map(of_setting).collect()
+        let overruled = spec.base.settings.iter().filter_map(|setting| self.overruled_by_parent(setting, spec));
+        spec.settings().filter_map(of_setting).chain(overruled).collect()
+    }
+
+    /// A value in the spec's own base gives way to the sweeps of a spec that it extends, which its author may not have read.
+    fn overruled_by_parent(&self, setting: &Setting, spec: &Spec) -> Option<Finding> {
+        let is_own = |setting: &Setting| spec.path == std::path::Path::new(setting.at.file);
+        let differs = |other: &&Setting| other.key == setting.key && other.values != setting.values && !is_own(other);
+        let other = spec.sweeps.iter().flat_map(|sweep| &sweep.settings).find(differs).filter(|_| is_own(setting))?;
+        let is_used = self.0.iter().any(|history| history.key == setting.key && history.at == setting.at);
+        let message = format!("`{}` gives way to the sweep at {}; --set replaces it there too", setting.key, other.at);
+        Some(Finding { at: setting.at, message, is_refused: !is_used })
     }
 }
 

@@ -11,7 +11,9 @@ use perifuse::wording::suggest;
 use super::node::{Item, Node};
 use super::{parameters, views};
 use crate::dataset::count_of;
+use crate::dataset::layout::Exclusions;
 use crate::dataset::matrix::ColumnRanges;
+use crate::dataset::pattern::Pattern;
 use crate::limits::{SAMPLES, VIEWS};
 
 #[derive(Debug, Clone, Copy)]
@@ -28,6 +30,8 @@ pub enum Kind {
     Size,
     Components,
     Subjects,
+    Pattern,
+    Globs,
     Filter,
     Column,
     ColumnRanges,
@@ -59,12 +63,14 @@ impl Kind {
             Self::Views => format!("up to {VIEWS} different names, joined by `+`"),
             Self::Method => format!("one of {}, or a view's name", quoted(&words(&Method::NAMED))),
             Self::Region => format!(
-                "one of {}, or `\"left,top,right,bottom\"` in eye units, each from -10 to 10",
+                "one of {}, or `\"left,top,right,bottom\"` in eye units, each from -10 to 10, around at least 0.01 x 0.01",
                 quoted(&words(&Region::NAMED))
             ),
             Self::Size => format!("a size such as `\"150x130\"`, up to the limit of {} a side", Crop::MAX_SIDE),
             Self::Components => "`all`, `none`, a count, or a fraction between 0 and 1".into(),
             Self::Subjects => format!("`all`, a count up to {SAMPLES}, or ids and ranges"),
+            Self::Pattern => "a pattern such as `\"{role}/{subject}_*.jpg\"`".into(),
+            Self::Globs => "`none`, or globs joined by commas, such as `\"*Ambient*,*.bak\"`".into(),
             Self::Filter => "`all`, or conditions such as `\"camera=b+c\"`".into(),
             Self::Column => "`none`, or a metadata column".into(),
             Self::ColumnRanges => "`auto`, or columns such as `\"2-129\"` or `\"1,3-5\"`".into(),
@@ -75,13 +81,13 @@ impl Kind {
     pub fn canonical(&self, node: &Node) -> Result<String, String> {
         let typed = node.written().ok_or_else(|| format!("must be {}, not a list or table", self.describe()))?;
         let typed = typed.trim();
-        let text = typed.to_lowercase();
+        let (text, with_slashes) = (typed.to_lowercase(), typed.replace('\\', "/"));
         let count = |max: i64| Plain::Whole(1, max).canonical(typed);
         let word = |words: &[&str]| words.contains(&text.as_str()).then(|| text.clone());
         let canonical = match *self {
             Self::Plain(kind) => return kind.canonical(typed).ok_or_else(|| kind.objection(typed)),
             Self::WholeOrAll(max) => word(&["all"]).or(count(max)),
-            Self::Path(names) => word(names).or((!typed.is_empty()).then(|| typed.replace('\\', "/"))),
+            Self::Path(names) => word(names).or((!typed.is_empty()).then_some(with_slashes)),
             Self::Extractors => joined_names(&text, unknown_extractor)?,
             Self::Views => {
                 joined_names(&text, |name| Some(format!("cannot have `{name}`: {}", views::objection(name)?)))?
@@ -103,6 +109,9 @@ impl Kind {
             }
             Self::Subjects if matches!(node.item, Item::Text(_)) => word(&["all"]).or_else(|| subject_ids(typed)),
             Self::Subjects => count(SAMPLES as i64),
+            Self::Pattern => Pattern::parse(&with_slashes).map(|_| Some(with_slashes))?,
+            Self::Globs => word(&["none"])
+                .or(Exclusions::parse(&with_slashes).map(|_| (!typed.is_empty()).then_some(with_slashes))?),
             Self::Filter => Filter::parse(&text).map(|filter| filter.to_string()),
             Self::ColumnRanges => word(&["auto"]).or(ColumnRanges::parse(&text).map(|ranges| ranges.to_string())),
         };

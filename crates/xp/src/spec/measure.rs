@@ -21,6 +21,8 @@ pub enum Measure {
     Dir(usize),
     StrangerProbes,
     LeakedProbes,
+    /// The probes that show no face, or whose subject's gallery images show none.
+    FailedProbes,
 }
 
 impl Measure {
@@ -28,7 +30,7 @@ impl Measure {
     pub const FALSE_ALARM_RATES: [f64; 2] = [0.1, 0.01];
 
     /// The columns of `runs.csv`.
-    pub const COLUMNS: [Self; 13] = [
+    pub const COLUMNS: [Self; 14] = [
         Self::Probes,
         Self::Correct,
         Self::Rank(1),
@@ -42,6 +44,7 @@ impl Measure {
         Self::Dir(1),
         Self::StrangerProbes,
         Self::LeakedProbes,
+        Self::FailedProbes,
     ];
 
     pub fn named(name: &str) -> Option<Self> {
@@ -66,7 +69,7 @@ impl Measure {
             Self::Eer => Some(Rate::Eer),
             Self::Fnmr(at) => Some(Rate::Fnmr(Self::FALSE_MATCH_RATES[at])),
             Self::Dir(at) => Some(Rate::Dir(Self::FALSE_ALARM_RATES[at])),
-            Self::Probes | Self::Correct | Self::StrangerProbes | Self::LeakedProbes => None,
+            Self::Probes | Self::Correct | Self::StrangerProbes | Self::LeakedProbes | Self::FailedProbes => None,
         }
     }
 
@@ -99,6 +102,7 @@ impl fmt::Display for Measure {
             Self::Dir(at) => write!(f, "dir_{}", 100.0 * Self::FALSE_ALARM_RATES[at]),
             Self::StrangerProbes => f.write_str("stranger_probes"),
             Self::LeakedProbes => f.write_str("leaked_probes"),
+            Self::FailedProbes => f.write_str("failed_probes"),
         }
     }
 }

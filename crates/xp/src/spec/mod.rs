@@ -38,8 +38,8 @@ struct BuiltIn {
 }
 
 const PAPER: &str = include_str!("../../specs/paper.toml");
-const BUILT_IN: [BuiltIn; 2] =
-    [BuiltIn { name: "paper", text: PAPER }, BuiltIn { name: "best", text: include_str!("../../specs/best.toml") }];
+pub const BEST: &str = include_str!("../../specs/best.toml");
+const BUILT_IN: [BuiltIn; 2] = [BuiltIn { name: "paper", text: PAPER }, BuiltIn { name: "best", text: BEST }];
 
 #[derive(Debug, Clone, Default)]
 pub struct Spec {

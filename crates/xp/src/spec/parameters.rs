@@ -11,6 +11,7 @@ use perifuse::parameters::words;
 use super::choices;
 use super::kind::Kind::{self, *};
 use crate::dataset::DATASETS;
+use crate::dataset::pattern::BY_SUBJECT;
 use crate::limits::SAMPLES;
 
 /// Which prefixes a parameter takes.
@@ -62,7 +63,11 @@ const MANY: i64 = SAMPLES as i64;
 
 #[rustfmt::skip]
 static UP_TO_EXTRACTION: &[Parameter] = &[
-    run("dataset", "muct", Path(DATASETS), "A named data set, a CSV manifest, a folder with a folder per subject, or an array of labels such as `\"faces.mat:gnd\"`"),
+    run("dataset", "muct", Path(DATASETS), "A named data set, a CSV manifest, a folder of images, or an array of labels such as `\"faces.mat:gnd\"`"),
+    run("files.pattern", BY_SUBJECT, Pattern, "What the paths in a folder mean. `{subject}`, `{role}` and `{view}` are what they say, and any other field is metadata"),
+    run("files.exclude", "none", Globs, "Files and folders to leave out"),
+    run("files.root", "none", Path(&["none"]), "Where a manifest's paths start, if not beside it"),
+    run("min_images", "1", Plain(Whole(1, MANY)), "Subjects with fewer images are left out"),
     run("subjects", "all", Subjects, "The first N subjects, or ids and ranges such as `\"000-049,200-249\"`"),
     run("images", "all", WholeOrAll(MANY), "The first N images of each subject"),
     run("synthetic.seed", "0", Plain(Whole(0, i64::MAX)), "Which synthetic people are drawn"),
@@ -82,10 +87,10 @@ static UP_TO_EXTRACTION: &[Parameter] = &[
     own("features", "none", Path(&["none"]), "A matrix to use in place of images: CSV, `.npy`, or an array such as `\"file.mat:fea\"` or `\"file.npz:x\"`"),
     own("columns", "auto", ColumnRanges, "Which of its columns are features, counting from 1. `auto` leaves out keys, counters and labels"),
     own("scores", "none", Path(&["none"]), "Another matcher's scores, in Bob's CSV format, to use in place of features"),
-    own("region", "", Region, "The part of the photo that the view shows. The default is the region of the view's name"),
-    own("size", "", Size, "Rows by columns. The default is the region's own"),
-    view("crop", "", Plain(Choice(&words(&choices::CROPS))), "By landmarks, by the eyes, or not at all. The default is the first that the data allows"),
-    run("eyes", "given", Plain(Choice(&words(&choices::EYES))), "What an aligned crop takes for the eyes: a manifest's columns or MUCT's pupils, or the points midway between MUCT's eye corners"),
+    own("region", "", Region, "The part of the photo that the view shows. The default is the region of the view's name, or for `onnx`, the model's crop"),
+    own("size", "", Size, "Rows by columns. The default is the region's own, or the model's"),
+    view("crop", "", Plain(Choice(&words(&choices::CROPS))), "By landmarks, by the eyes, or not at all. The default is the first that the data allows, or `aligned` where `eyes` is set"),
+    run("eyes", "", Plain(Choice(&words(&choices::EYES))), "What an aligned crop takes for the eyes: a manifest's columns or MUCT's pupils; the points midway between MUCT's eye corners; or what the detector finds. The default is `given`, or for photos without eyes, `detect`"),
     view("resize", "bicubic", Plain(Choice(&words(&choices::RESIZES))), "The filter that brings a region to its size"),
     run("box.forehead", "0.15", Plain(Real(-0.9, 2.0)), "The face box's top is raised by this share of its height"),
     run("box.side", "0.12", Plain(Real(-0.4, 2.0)), "The strip's margin beyond each outer eye corner, as a share of their span"),

@@ -77,7 +77,7 @@ impl Plan {
             return Err(widest.error(format_args!("the sweeps make {count} runs, over the limit of {RUNS}")));
         }
 
-        let mut shared = Shared { catalogue, ..Shared::default() };
+        let mut shared = Shared { may_look: catalogue.is_empty(), catalogue, ..Shared::default() };
         let (mut runs, mut members, mut by_id) = (Vec::new(), Vec::new(), HashMap::new());
         let mut effects = Effects::default();
         for (reading, read_as) in spec.readings.product().enumerate() {

@@ -52,8 +52,13 @@ impl<'a> Resolver<'a> {
 
     /// A value whose default depends on the data or on the view.
     pub fn text_or(&mut self, name: &str, default: Text) -> Text {
+        self.implied_or(name, None, default)
+    }
+
+    /// The same, where something else may imply a value. That counts as if the spec had stated it.
+    pub fn implied_or(&mut self, name: &str, implied: Option<Text>, default: Text) -> Text {
         let (key, choice) = (Key { part: self.part, ..Key::of(name) }, self.choice(name));
-        let value = choice.map_or(default, |choice| choice.value);
+        let value = choice.map(|choice| choice.value).or(implied).unwrap_or(default);
         let narrowed = choice.is_some_and(|choice| choice.key.part != Part::default());
         self.used.push(Used { key, value, is_default: value == default, narrowed });
         self.count_as_applied(name);
@@ -91,6 +96,16 @@ impl<'a> Resolver<'a> {
 
     pub fn chosen<T: Copy>(&mut self, name: &str, choices: &[(&str, T)]) -> T {
         self.chosen_or(name, Key::of(name).parameter.default, choices)
+    }
+
+    pub fn chosen_if_implied<T: Copy>(
+        &mut self,
+        name: &str,
+        implied: Option<Text>,
+        default: Text,
+        choices: &[(&str, T)],
+    ) -> T {
+        meaning(self.implied_or(name, implied, default), choices).expect(CHECKED)
     }
 
     pub fn chosen_or<T: Copy>(&mut self, name: &str, default: Text, choices: &[(&str, T)]) -> T {

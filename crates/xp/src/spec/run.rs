@@ -8,9 +8,9 @@ use perifuse::protocol::Protocol;
 use super::key::{Key, Part};
 use super::node::Text;
 use super::parameters::Scope;
-use crate::dataset::Selection;
 use crate::dataset::matrix::MatrixFile;
 use crate::dataset::scores::ScoreFile;
+use crate::dataset::{Look, Selection};
 
 /// The files that a run's views read in place of images. Its recipe has them by their keys.
 #[derive(Debug, Clone, Default)]
@@ -44,8 +44,10 @@ pub struct Run {
     pub sources: Sources,
     /// Whether the spec itself sets `split`, and does not leave it to the data.
     pub states_split: bool,
-    /// The same for `crop`.
+    /// The same for `crop` or `eyes`.
     pub states_crop: bool,
+    /// What the photos turned out to be, if it left both to them.
+    pub look: Option<Look>,
     pub(super) used: Vec<Used>,
 }
 
@@ -53,6 +55,16 @@ impl Run {
     /// The crops that its views read, each once.
     pub fn cuts(&self) -> Vec<Cut> {
         self.recipe.views.iter().filter_map(View::cut).unique().collect()
+    }
+
+    /// Refuses a run that could not describe a new image.
+    pub fn check_takes_images(&self) -> anyhow::Result<()> {
+        if self.sources.is_empty() {
+            return Ok(());
+        }
+        Err(crate::problem::usage!(
+            "the spec takes `features` or `scores` from a file, so it cannot describe a new image"
+        ))
     }
 
     fn reached_by(&self, key: Key) -> impl Iterator<Item = &Used> {

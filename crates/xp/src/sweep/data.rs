@@ -1,12 +1,13 @@
 //! The samples of some runs: loaded, checked and fingerprinted before any work starts.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
-use perifuse::matching::{Gallery, Metric};
+use perifuse::matching::{Candidate, Gallery, Metric, Templates};
 use perifuse::pipeline::{Cache, Cut, Inputs, KnownSamples, Source, View};
 use perifuse::protocol::{Order, Problem, Problems, Protocol, Roster, Split};
 use perifuse::{Recipe, Recognizer};
@@ -17,7 +18,7 @@ use crate::dataset::crops::Crops;
 use crate::dataset::evidence::{Evidence, SelectedRows};
 use crate::dataset::matrix::ArrayPath;
 use crate::dataset::scores::Scores;
-use crate::dataset::{Dataset, Photo};
+use crate::dataset::{Dataset, Look, Photo, eyes};
 use crate::problem::{list, notice, refuse, usage};
 use crate::spec::run::Run;
 use crate::{files, limits, progress};
@@ -70,6 +71,9 @@ impl Data {
         let score_files = runs.iter().flat_map(|run| &run.sources.scores).unique().collect_vec();
         let by_role = runs.iter().all(|run| run.protocol.order == Order::Role);
         let Evidence { hashes, matrices, twins } = Evidence::read(&mut dataset, &matrix_files, &cuts, by_role)?;
+        if selection.detects {
+            dataset.detect()?;
+        }
         let scores = score_files
             .iter()
             .map(|file| Scores::read(file, &dataset).map(|scores| (file.key(), scores)))
@@ -160,10 +164,13 @@ impl Data {
     /// What the samples, and the files that a run reads, give notice of.
     pub fn notices_of(&self, run: &Run) -> Vec<String> {
         let mut notices = self.dataset.notices.clone();
-        notices.extend(run.sources.matrices.iter().flat_map(|file| self.matrices[&file.key()].notices.clone()));
-        for scores in run.sources.scores.iter().map(|file| &self.scores[&file.key()]) {
-            notices.extend(scores.notices.iter().cloned().chain(scores.notice_under(&run.protocol)));
+        match run.look {
+            Some(Look::Photos) => notices.push(eyes::TAKEN_FOR_PHOTOS.into()),
+            Some(Look::NoFaces) => notices.push(eyes::NO_FACES.into()),
+            Some(Look::Crops) | None => {}
         }
+        notices.extend(run.sources.matrices.iter().flat_map(|file| self.matrices[&file.key()].notices.clone()));
+        notices.extend(run.sources.scores.iter().flat_map(|file| self.scores[&file.key()].notices.clone()));
         notices
     }
 
@@ -179,8 +186,15 @@ impl Data {
         )
     }
 
-    /// A problem with the split says where its sample is listed.
+    /// The protocol's split, in which photos without a face neither train nor enrol.
     pub fn split(&self, protocol: &Protocol) -> Result<Split> {
+        let mut split = self.split_as_listed(protocol)?;
+        split.leave_out(|sample| self.dataset.samples[sample].is_faceless());
+        Ok(split)
+    }
+
+    /// A problem with the split says where its sample is listed.
+    fn split_as_listed(&self, protocol: &Protocol) -> Result<Split> {
         protocol.split(&self.roster).map_err(|Problems(problems)| {
             let place = |problem: &Problem| problem.sample().map_or("", |sample| &self.dataset.samples[sample].place);
             let lines = problems.iter().map(|problem| format!("{}{problem}", place(problem))).collect_vec();
@@ -204,6 +218,34 @@ impl Data {
             inputs.add_scores(key, scores.table.clone())?;
         }
         Ok(inputs)
+    }
+
+    /// Searches for each of the split's probes. `visit` gets its place among them, and its candidates.
+    /// A comparison that a missing face prevents is there too, as one that failed.
+    pub fn probe(
+        &self,
+        split: &Split,
+        gallery: &Gallery,
+        probes: &Templates,
+        mut visit: impl FnMut(usize, &[Candidate]) -> Result<()>,
+    ) -> Result<()> {
+        let failed = |subject: usize, image: usize| Candidate { subject, image, distance: Candidate::FAILED };
+        let lost: HashSet<_> = split.unenrolled.iter().map(|&sample| self.labels[sample]).collect();
+        gallery.search(
+            probes,
+            |probe, image| split.allows(probe, image),
+            |probe, candidates| {
+                let (sample, mut candidates) = (split.probes[probe], Cow::from(candidates));
+                if self.dataset.samples[sample].is_faceless() {
+                    candidates = candidates.iter().map(|found| failed(found.subject, found.image)).collect();
+                }
+                let own = self.labels[sample];
+                if lost.contains(&own) && candidates.iter().all(|candidate| candidate.subject != own) {
+                    candidates.to_mut().push(failed(own, 0));
+                }
+                visit(probe, &candidates)
+            },
+        )
     }
 
     pub fn known<'a>(&'a self, split: &'a Split, cache: &'a Cache) -> KnownSamples<'a> {

@@ -137,10 +137,11 @@ impl Executor<'_> {
     fn evaluate(&self, run: &Run, split: &Split, cache: &Cache) -> Result<Record> {
         let (recognizer, gallery) = self.data.enrol(&run.recipe, split, cache)?;
         let (mut tally, mut writer) = (Tally::default(), self.scores.open(run, &self.data.dataset, split)?);
-        gallery.search(
+        self.data.probe(
+            split,
+            &gallery,
             &recognizer.templates(cache.select(&split.probes))?,
-            |probe, image| split.allows(probe, image),
-            |probe, candidates| -> Result<()> {
+            |probe, candidates| {
                 writer.add(probe, candidates)?;
                 Ok(tally.add(self.data.labels[split.probes[probe]], candidates)?)
             },

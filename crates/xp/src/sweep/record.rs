@@ -87,6 +87,18 @@ pub struct Probe {
     pub rivals: Vec<usize>,
 }
 
+impl Probe {
+    /// Whether it was compared with nobody.
+    pub fn is_faceless(&self) -> bool {
+        self.distance == Candidate::FAILED
+    }
+
+    /// Whether it could not be compared with its own subject, or as a stranger's, with anybody.
+    pub fn has_failed(&self) -> bool {
+        self.is_faceless() || self.rank == OwnSubject::NO_RANK
+    }
+}
+
 /// As a plain list, which is a quarter of the size.
 impl Serialize for Probe {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -84,6 +84,8 @@ pub struct ScoreWriter<'a> {
     split: &'a Split,
     /// One for each sample. Bob and PyEER take scores with one key for those of one probe.
     keys: Vec<String>,
+    /// The subjects' names, by their labels.
+    subjects: Vec<&'a String>,
     /// By format: Bob's one, or PyEER's four.
     files: Vec<(Format, Vec<OpenFile>)>,
 }
@@ -107,7 +109,8 @@ impl ScoreFiles {
     }
 
     pub fn open<'a>(&'a self, run: &Run, dataset: &'a Dataset, split: &'a Split) -> Result<ScoreWriter<'a>> {
-        let mut writer = ScoreWriter { owner: self, dataset, split, keys: Vec::new(), files: Vec::new() };
+        let mut writer =
+            ScoreWriter { owner: self, dataset, split, keys: Vec::new(), subjects: Vec::new(), files: Vec::new() };
         for format in self.formats_of(run) {
             let open = |name: String| {
                 let draft = files::draft(&self.drafts, |file| Ok(file.write_all(format.header(dataset).as_bytes())?))?;
@@ -117,6 +120,7 @@ impl ScoreFiles {
         }
         if !writer.files.is_empty() {
             writer.keys = dataset.unique_names();
+            writer.subjects = dataset.samples.iter().map(|sample| &sample.subject).unique().collect();
         }
         Ok(writer)
     }
@@ -140,7 +144,7 @@ impl ScoreWriter<'_> {
         }
         let sample = self.split.probes[probe];
         let (probe, key) = (&self.dataset.samples[sample], &self.keys[sample]);
-        let subject = |candidate: &Candidate| &self.dataset.samples[self.split.gallery[candidate.image]].subject;
+        let subject = |candidate: &Candidate| self.subjects[candidate.subject];
         for (format, files) in &mut self.files {
             // In our own order, which PyEER keeps among ties.
             let ranked = candidates

@@ -89,7 +89,7 @@ pub struct Receipt {
 impl Receipt {
     pub fn new(sweep: &Sweep, shard: Shard) -> Result<Self> {
         let spec = files::digest(sweep.plan.runs.iter().map(|run| &run.id).join(" "), 16);
-        Ok(Self { shard, spec, data: files::digest(sweep.keys.join(" "), 16), build: store::build()?.into() })
+        Ok(Self { shard, spec, data: files::digest(sweep.keys.join(" "), 16), build: crate::files::build()?.into() })
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {

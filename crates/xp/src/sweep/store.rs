@@ -1,10 +1,8 @@
 //! A result folder's `.store/`: finished runs, by the program's build and each run's key.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -36,21 +34,6 @@ pub struct Index {
     pub runs: BTreeMap<String, String>,
 }
 
-/// A hash of this very program, so that no edit to it can be answered with old numbers.
-pub fn build() -> Result<&'static str> {
-    static BUILD: OnceLock<std::io::Result<String>> = OnceLock::new();
-    let hash = || {
-        // On Linux this is the running file, even after a rebuild has replaced it.
-        let mut program = File::open("/proc/self/exe").or_else(|_| File::open(std::env::current_exe()?))?;
-        let (mut hasher, mut buffer) = (xxhash_rust::xxh3::Xxh3::new(), vec![0; 1 << 17]);
-        while let read @ 1.. = program.read(&mut buffer)? {
-            hasher.update(&buffer[..read]);
-        }
-        Ok(format!("{:016x}", hasher.digest()))
-    };
-    BUILD.get_or_init(hash).as_deref().map_err(|error| anyhow::anyhow!("cannot read this program's own file: {error}"))
-}
-
 pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     serde_json::from_slice(&files::read(path, u64::MAX)?).with_context(|| format!("{} is damaged", path.display()))
 }
@@ -74,7 +57,7 @@ pub struct Store {
 impl Store {
     /// The entries of this build, in a result folder that need not exist yet.
     pub fn current(folder: &Path) -> Result<Self> {
-        Ok(Self { root: folder.join(FOLDER), build: build()?.into() })
+        Ok(Self { root: folder.join(FOLDER), build: files::build()?.into() })
     }
 
     /// The entries that the folder's results were last written from.

@@ -56,3 +56,12 @@ fn the_built_in_specs_are_the_shipped_ones_and_serve_other_data() {
     let run = &lab.rows("results/mine/runs.csv")[0];
     assert_eq!(["method", "images", "crop", "probes"].map(|column| &run[column]), ["score", "all", "none", "8"]);
 }
+
+#[test]
+fn a_base_that_the_extended_sweeps_overrule_is_reported() {
+    let lab = Lab::with_spec(&format!("{SMALL}[[sweep]]\ndivisions = [3, 4]\n"));
+    lab.write("child.toml", "extends = \"s.toml\"\n[base]\ndivisions = 2\n");
+    lab.xp("run child.toml --dry-run").exits(2).says(&["child.toml:3", "gives way", "s.toml:7"]);
+    lab.write("child.toml", lab.read("child.toml") + "[[sweep]]\nmethod = \"face\"\n");
+    lab.ok("run child.toml --dry-run").says(&["gives way"]).prints(&["3 runs"]);
+}

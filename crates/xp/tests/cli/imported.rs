@@ -130,3 +130,31 @@ fn scores_of_all_images_against_all_follow_the_split() {
     assert_eq!(nearest("s.toml"), ("s1".into(), "-2.50000".into()));
     assert_eq!(nearest("s.toml --set enrol=1"), ("s2".into(), "-1.50000".into()));
 }
+
+#[test]
+fn a_probe_is_never_matched_with_itself_however_the_paths_are_written() {
+    let lab =
+        Lab::with_spec("[base]\ndataset = \"m.csv\"\ntrain = 2\nviews = \"theirs\"\ntheirs.scores = \"all.csv\"\n");
+    let listed = everyone().map(|(subject, shot)| format!("s{subject},img/s{subject}/{shot}.png\n"));
+    lab.write("m.csv", "subject,name\n".to_owned() + &listed.collect::<String>());
+    let write = |template: fn((u64, u64)) -> String| {
+        let rows = everyone().cartesian_product(everyone().collect_vec()).map(|(a, b)| {
+            let score = if a == b { 9 } else { u8::from(b == (a.0 % 4 + 1, 1)) };
+            format!("s{0}/{1}.png,s{0},{2},s{3},{score}\n", a.0, a.1, template(b), b.0)
+        });
+        let header = "probe_key,probe_subject_id,bio_ref_template_id,bio_ref_subject_id,score\n";
+        lab.write("all.csv", header.to_owned() + &rows.collect::<String>());
+    };
+    write(|(subject, shot)| format!("s{subject}/{shot}.png"));
+    assert_eq!(lab.matches("s.toml")[0], ("s2".into(), "-1.00000".into()));
+    write(|(subject, shot)| format!("template-{subject}-{shot}"));
+    lab.xp("run s.toml").exits(1).says(&["s1 has 4 templates, and only 2 images"]);
+}
+
+#[test]
+fn scores_that_single_precision_cannot_tell_apart_are_refused() {
+    let lab = with_scores();
+    let shifted = |cells: &mut Vec<String>| cells[5] = (cells[5].parse::<f64>().unwrap() + 1e12).to_string();
+    lab.write("face.csv", edited(&lab.read("face.csv"), shifted));
+    lab.xp("run i.toml").exits(1).says(&["face.csv", "hardly differ"]);
+}

@@ -115,6 +115,7 @@ impl Lab {
         let mut command = Command::new(program);
         // The mirror is no URL, so nothing here can reach the network.
         command.current_dir(&self.0).env("XP_DATA", self.0.path().join("data")).env("XP_MIRROR", "no mirror");
+        command.env("XP_CACHE", self.0.path().join("cache"));
         command
     }
 

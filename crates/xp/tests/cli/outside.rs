@@ -101,6 +101,8 @@ fn the_crates_hold_true_copies_of_the_spec_and_the_licences() {
         ("crates/xp/specs/best.toml", "experiments/best.toml"),
         ("crates/xp/LICENSE-MIT", "LICENSE-MIT"),
         ("crates/xp/LICENSE-APACHE", "LICENSE-APACHE"),
+        ("crates/onnx/LICENSE-MIT", "LICENSE-MIT"),
+        ("crates/onnx/LICENSE-APACHE", "LICENSE-APACHE"),
         ("crates/perifuse/LICENSE-MIT", "LICENSE-MIT"),
         ("crates/perifuse/LICENSE-APACHE", "LICENSE-APACHE"),
     ] {

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::table::Table;
-use crate::dataset::{Dataset, Listed, Sample, folder, sheet};
+use crate::dataset::{Dataset, Listed, Sample, sheet, walk};
 
 /// Names are looked for among this many metadata columns. A manifest with more holds features.
 const MAX_NAME_COLUMNS: usize = 20;
@@ -47,7 +47,7 @@ pub fn spelling(text: &str, depth: usize) -> String {
     let text = text.trim_start_matches('\'').to_lowercase();
     let mut stem = text.as_str();
     while let Some((shorter, ending)) = stem.rsplit_once('.')
-        && (folder::is_image(stem.as_ref()) || ["npy", "mat", "txt", "csv"].contains(&ending))
+        && (walk::is_named_as_image(stem.as_ref()) || ["npy", "mat", "txt", "csv"].contains(&ending))
     {
         stem = shorter;
     }

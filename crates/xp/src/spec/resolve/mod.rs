@@ -4,6 +4,7 @@ mod crop;
 mod recipe;
 mod view;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
@@ -13,7 +14,7 @@ use perifuse::protocol::{Filter, Order, Protocol};
 use super::choices::{self, SplitKind};
 use super::resolver::Resolver;
 use super::run::{Run, Sources};
-use crate::dataset::{Contents, Selection, Source};
+use crate::dataset::{Contents, Layout, Look, Selection, Source};
 use crate::files;
 
 /// What the data sets hold, by their names in the spec.
@@ -26,43 +27,88 @@ pub struct Shared {
     pub catalogue: Catalogue,
     /// One of each, so that an extractor that reads a file does so once.
     pub descriptors: HashSet<Descriptor>,
+    /// Whether photos may be looked at. The plan of stored results must go by what was seen then.
+    pub may_look: bool,
 }
 
 /// A run while its recipe is being put together.
 struct Builder<'a, 'b> {
     values: &'a mut Resolver<'b>,
-    contents: &'a Contents,
+    contents: &'a mut Contents,
+    selection: Selection,
+    may_look: bool,
+    /// What the photos turned out to be, if this run has asked.
+    look: Option<Look>,
     descriptors: &'a mut HashSet<Descriptor>,
     sources: Sources,
 }
 
-pub fn run(values: &mut Resolver, Shared { catalogue, descriptors }: &mut Shared) -> Result<Run> {
+pub fn run(values: &mut Resolver, Shared { catalogue, descriptors, may_look }: &mut Shared) -> Result<Run> {
     let source = match values.text("dataset") {
         "muct" => Source::Muct,
         "orl" => Source::Orl,
         "synthetic" => Source::Synthetic(values.value("synthetic.seed")),
         name => Source::Path { name, path: values.origin(&["dataset"]).locate(name) },
     };
-    if !catalogue.contains_key(source.name()) {
-        catalogue.insert(source.name().into(), source.contents(values.origin(&["dataset"]))?);
-    }
-    let contents = &catalogue[source.name()];
-    let selection = Selection { source, subjects: values.text("subjects"), images: values.optional("images") };
-    let protocol = protocol(values, contents)?;
-    let mut builder = Builder { values, contents, descriptors, sources: Sources::default() };
+    let layout = layout(values, &source);
+    let entry = match catalogue.entry(catalogue_key(&source, &layout)) {
+        Entry::Occupied(entry) => entry.into_mut(),
+        Entry::Vacant(entry) => entry.insert(source.contents(&layout, values.origin(&["dataset"]))?),
+    };
+    let is_listed = matches!(source, Source::Orl | Source::Path { .. });
+    let min_images = if is_listed { values.value("min_images") } else { 1 };
+    let (subjects, images) = (values.text("subjects"), values.optional("images"));
+    let selection = Selection { min_images, subjects, images, ..Selection::whole(source, layout) };
+    let protocol = protocol(values, entry)?;
+    let mut builder = Builder {
+        values,
+        contents: entry,
+        descriptors,
+        selection,
+        may_look: *may_look,
+        look: None,
+        sources: Sources::default(),
+    };
     let recipe = builder.recipe()?;
+    let Builder { selection, sources, look, .. } = builder;
     let mut run = Run {
         id: String::new(),
         selection,
         protocol,
         recipe,
-        sources: builder.sources,
+        sources,
+        look,
         states_split: values.states("split"),
-        states_crop: values.states("crop"),
+        states_crop: values.states("crop") || values.states("eyes"),
         used: values.used.clone(),
     };
     run.id = format!("r{}", files::digest(run.describe(), 12));
     Ok(run)
+}
+
+/// Which of the `files.` parameters apply is told by the name, since stored results are redrawn without the data.
+fn layout(values: &mut Resolver, source: &Source) -> Layout {
+    let is_a_list = |name: &str| {
+        let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending).to_lowercase();
+        ["csv", "tsv", "txt", "lst", "npy"].contains(&ending.as_str()) || ending.contains(':')
+    };
+    let mut layout = Layout::default();
+    match source {
+        Source::Muct | Source::Synthetic(_) => return layout,
+        Source::Path { name, .. } if is_a_list(name) => {
+            let root = Some(values.text("files.root")).filter(|&root| root != "none");
+            layout.root = root.map(|root| values.origin(&["files.root"]).locate(root));
+        }
+        Source::Path { .. } => layout.pattern = values.text("files.pattern"),
+        Source::Orl => {}
+    }
+    Layout { exclude: Some(values.text("files.exclude")).filter(|&globs| globs != "none"), ..layout }
+}
+
+/// Under another pattern, a folder holds other things.
+fn catalogue_key(source: &Source, layout: &Layout) -> String {
+    let name = source.name();
+    if layout.pattern == Layout::default().pattern { name.into() } else { format!("{name} as {}", layout.pattern) }
 }
 
 fn protocol(values: &mut Resolver, contents: &Contents) -> Result<Protocol> {

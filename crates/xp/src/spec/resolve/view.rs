@@ -3,16 +3,17 @@
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::features::{Descriptor, registry};
-use perifuse::image::Crop;
 use perifuse::parameters::Kind;
 use perifuse::pipeline::{Imaging, Source, View};
 use perifuse::subspace::{Components, Reduction};
 
 use super::Builder;
+use super::crop::Model;
 use crate::dataset::matrix::{ColumnRanges, MatrixFile};
 use crate::dataset::scores::ScoreFile;
 use crate::spec::key::Part;
 use crate::spec::node::Text;
+use crate::{embeddings, folders};
 
 impl Builder<'_, '_> {
     /// The recipe's views of one name: one for each extractor, or one for a file.
@@ -43,18 +44,25 @@ impl Builder<'_, '_> {
     fn of_images(&mut self, name: Text) -> Result<Vec<View>> {
         let has_region = self.values.choice("region").is_some();
         let is_own_image = self.contents.has_own_image(name) && !has_region;
-        let crop = if is_own_image { self.crop_of_own_image(name)? } else { self.crop_of_region(name)? };
         let mut views = Vec::new();
         for extractor in self.values.text("extractor").split('+') {
-            self.values.part.extractor = Some(extractor);
-            let imaging = Imaging { crop, descriptor: self.descriptor(name, extractor, crop)? };
+            let own_part = Part { extractor: Some(extractor), ..Part::of_view(name) };
+            self.values.part = own_part;
+            let descriptor = self.descriptor(extractor)?;
+            self.values.part = Part::of_view(name);
+            let model = (extractor == embeddings::DEFINITION.name).then(|| Model { size: descriptor.fixed_size() });
+            let crop =
+                if is_own_image { self.crop_of_own_image(name, model)? } else { self.crop_of_region(name, model)? };
+            self.values.part = own_part;
+            let imaging = Imaging { crop, descriptor };
+            self.check_width(name, &imaging)?;
             let source = if is_own_image { Source::OwnImage(imaging) } else { Source::Region(imaging) };
             views.push(View { pca: self.reduction(), ..View::new(name, source) });
         }
         Ok(views)
     }
 
-    fn descriptor(&mut self, view: Text, extractor: Text, crop: Crop) -> Result<Descriptor> {
+    fn descriptor(&mut self, extractor: Text) -> Result<Descriptor> {
         let definition = registry().into_iter().find(|definition| definition.name == extractor);
         let parameters = definition.expect("the parameter's kind has checked the name").all_parameters().collect_vec();
         let mut settings = Vec::new();
@@ -65,7 +73,12 @@ impl Builder<'_, '_> {
                         .values
                         .error(&["extractor"], format_args!("`{extractor}` needs `{}`", parameter.name)));
                 }
-                (path, Kind::File) => self.values.origin(&[parameter.name]).locate(path).to_string_lossy().into_owned(),
+                (written, Kind::File) => {
+                    let path = self.values.origin(&[parameter.name]).locate(written);
+                    let path = if written.contains('/') { path } else { folders::or_among_models(&path) };
+                    // A saved recognizer keeps the path, and may be used from any folder.
+                    std::path::absolute(path)?.to_string_lossy().into_owned()
+                }
                 (value, _) => value.to_owned(),
             };
             settings.push(value);
@@ -74,17 +87,19 @@ impl Builder<'_, '_> {
         let descriptor = Descriptor::new(extractor, &settings.collect_vec())?;
         let descriptor = self.descriptors.get(&descriptor).cloned().unwrap_or(descriptor);
         self.descriptors.insert(descriptor.clone());
+        Ok(descriptor)
+    }
 
-        // One that reads a file is checked with the data, so that stored results can be redrawn without the file.
+    /// An extractor that reads a file is checked with the data, so that stored results can be redrawn without the file.
+    fn check_width(&self, view: Text, Imaging { crop, descriptor }: &Imaging) -> Result<()> {
         if descriptor.files().is_empty()
             && let Err(cause) = descriptor.width(crop.size)
         {
-            let suspects =
-                parameters.iter().skip(1).map(|parameter| parameter.name).chain(["size", "region", "extractor"]);
-            let message = format!("{extractor} with `{view}.size` {}: {cause}", crop.size);
-            return Err(self.values.error(&suspects.collect_vec(), message));
+            let own = descriptor.definition().parameters.iter().map(|parameter| parameter.name);
+            let message = format!("{} with `{view}.size` {}: {cause}", descriptor.definition().name, crop.size);
+            return Err(self.values.error(&own.chain(["size", "region", "extractor"]).collect_vec(), message));
         }
-        Ok(descriptor)
+        Ok(())
     }
 
     fn reduction(&mut self) -> Option<Reduction> {
