@@ -10,7 +10,7 @@ MUCT := $(filter-out experiments/study.toml $(ORL),$(wildcard experiments/*.toml
 TOOLS := .venv/tools/bin
 SCORERS := .venv/scorers/bin
 
-.PHONY: reproduce build test verify verify-all study experiments lint bench bench-scale coverage check-scores check-latex check-slurm
+.PHONY: reproduce build test verify verify-all study experiments lint bench bench-scale coverage check-scores check-latex check-slurm check-models refinement
 
 # The paper's tables and figure, always recomputed.
 reproduce: build
@@ -64,6 +64,15 @@ coverage:
 # Our measures against bob.measure's and PyEER's.
 check-scores: build $(SCORERS)/ready
 	$(SCORERS)/python scripts/check_scores.py
+
+# The real detector and dlib's network, with MUCT and models/ in the data folder.
+check-models: build $(TOOLS)/ready
+	cargo test --release --locked --workspace -- --ignored photos::
+	$(TOOLS)/python scripts/check_models.py
+
+# Trains the weights that refine the detector's eye points, and scores them. It needs the same files.
+refinement:
+	cargo run --release --locked -p perifuse-onnx --example train_refinement -- "$(XP_DATA)" crates/onnx/src/refinement.f32
 
 # With pdflatex and booktabs installed.
 check-latex: build

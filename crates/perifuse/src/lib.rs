@@ -31,6 +31,7 @@ mod linalg;
 pub mod matching;
 pub mod metrics;
 mod ordering;
+mod packed;
 mod parallel;
 pub mod parameters;
 pub mod pipeline;

@@ -11,7 +11,7 @@ use tempfile::TempPath;
 /// The folder in which a result folder keeps its finished runs.
 pub const STORE_FOLDER: &str = ".store";
 
-pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+fn open(path: &Path, limit: u64) -> Result<File> {
     let unreadable = || format!("cannot read {}", path.display());
     let metadata = fs::metadata(path).with_context(unreadable)?;
     if !metadata.is_file() {
@@ -19,7 +19,19 @@ pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
     } else if metadata.len() > limit {
         bail!("{} is over the limit of {} MiB", path.display(), limit >> 20);
     }
-    fs::read(path).with_context(unreadable)
+    File::open(path).with_context(unreadable)
+}
+
+pub fn read(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path, limit)?.read_to_end(&mut bytes).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(bytes)
+}
+
+/// The same without a copy, for a large file that xp itself has written.
+pub fn map(path: &Path, limit: u64) -> Result<memmap2::Mmap> {
+    // SAFETY: xp replaces its files by renaming, so the one that is mapped does not change.
+    unsafe { memmap2::Mmap::map(&open(path, limit)?) }.with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read_text(path: &Path, limit: u64) -> Result<String> {

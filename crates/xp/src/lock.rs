@@ -1,4 +1,4 @@
-//! Keeping other xp processes out of a folder, where the file system can.
+//! Keeping other xp processes away from a folder or a file, where the file system can.
 
 use std::fs::{File, TryLockError};
 use std::io;
@@ -24,7 +24,7 @@ impl Lock {
             Ok(()) => Ok(()),
             Err(TryLockError::Error(error)) => Err(error),
             Err(TryLockError::WouldBlock) => {
-                tell(format_args!("waiting for another xp to finish in {}", folder.display()));
+                tell(format_args!("waiting for another xp to finish with {}", folder.display()));
                 if shared { file.lock_shared() } else { file.lock() }
             }
         };
@@ -32,7 +32,7 @@ impl Lock {
         // written whole and then renamed, so work can go on without one.
         if let Err(error) = &outcome {
             notice(format!(
-                "{} cannot be locked ({error}), so do not write its results from two processes at once",
+                "{} cannot be locked ({error}), so do not write to it from two processes at once",
                 folder.display()
             ));
         }

@@ -15,8 +15,8 @@ use crate::{Conflict, Error, Lack, Result};
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Part {
     Counts(Counts),
-    Single(Array2<f32>),
-    Double(Array2<f64>),
+    Single(#[serde(with = "crate::packed")] Array2<f32>),
+    Double(#[serde(with = "crate::packed")] Array2<f64>),
 }
 
 /// Borrows the rows if they are consecutive, and copies them otherwise.

@@ -14,7 +14,7 @@ use crate::{Conflict, Lack, Result};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) enum Points {
     Raw(Vectors),
-    Mapped(ArcArray2<f64>),
+    Mapped(#[serde(with = "crate::packed")] ArcArray2<f64>),
 }
 
 impl Points {

@@ -30,6 +30,7 @@ pub enum Projection {
 /// A fitted [`Projection`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Discriminant {
+    #[serde(with = "crate::packed")]
     axes: Array2<f64>,
     is_idle: bool,
 }

@@ -13,7 +13,7 @@ use crate::{Conflict, Lack, Result};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) enum Axes {
     Scaled(Array1<f64>),
-    General(Array2<f64>),
+    General(#[serde(with = "crate::packed")] Array2<f64>),
 }
 
 /// Axes for each of some views. The first axes of all views belong together, and so on.

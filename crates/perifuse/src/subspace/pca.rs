@@ -47,7 +47,7 @@ pub(crate) struct Subspace {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 enum Axes {
-    Principal(Array2<f64>),
+    Principal(#[serde(with = "crate::packed")] Array2<f64>),
     Any(Span),
 }
 

@@ -11,6 +11,7 @@ use crate::linalg::{Triangle, cholesky, product_with_triangle};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Span {
     /// Of the Cholesky factor, so lower triangular.
+    #[serde(with = "crate::packed")]
     inverse: ArcArray2<f64>,
 }
 

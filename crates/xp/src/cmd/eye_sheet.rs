@@ -31,7 +31,7 @@ fn confidence(sample: &Sample) -> Option<f64> {
 
 /// A white dot in a black square, which shows on any skin.
 fn mark(image: &mut Image, Point { x, y }: Point) {
-    for (reach, level) in [(3.0, 0), (1.5, 255)] {
+    for (reach, level) in [(6.0, 0), (4.0, 255)] {
         let span = |middle: f64, length: usize| {
             ((middle - reach).round() as usize).min(length)..((middle + reach).round() as usize).min(length)
         };
@@ -62,7 +62,7 @@ fn tile(sample: &Sample) -> Result<Tile> {
     }
     let verdict =
         confidence(sample).filter(|_| !sample.is_faceless()).map_or("no face".into(), |value| format!("{value:.2}"));
-    Ok(Tile::new(image, format!("{}: {verdict}", sample.name)))
+    Ok(Tile::new(image, format!("{verdict} {}", sample.name)))
 }
 
 /// There is none unless eyes were detected.

@@ -53,7 +53,7 @@ impl Kept {
     }
 
     pub fn open(path: &Path) -> Result<Self> {
-        let saved = SavedRecognizer::from_bytes(&files::read(path, limits::MATRIX_BYTES)?);
+        let saved = SavedRecognizer::from_bytes(&files::map(path, limits::MATRIX_BYTES)?);
         let saved = saved.with_context(|| format!("cannot use {}", path.display()))?;
         for (model, hash) in saved.notes.iter().filter_map(|(key, hash)| Some((key.strip_prefix(FILE)?, hash))) {
             let lacking =

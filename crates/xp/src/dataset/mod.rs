@@ -145,6 +145,12 @@ impl Dataset {
             ),
             Source::Orl => folder::load(&data.join("orl"), layout)?.narrowed(&subjects, selection)?,
             Source::Path { path, .. } if path.is_dir() => folder::load(path, layout)?.narrowed(&subjects, selection)?,
+            Source::Path { path, .. } if labels::is_labels(path) && *layout != Layout::default() => {
+                return Err(usage!(
+                    "{} is an array of labels, which names no files for `files.` to find",
+                    path.display()
+                ));
+            }
             Source::Path { path, .. } if labels::is_labels(path) => {
                 labels::load(path)?.narrowed(&subjects, selection)?
             }

@@ -101,7 +101,11 @@ impl Spec {
             if let Kind::Path(words) = setting.key.parameter.kind
                 && setting.values.iter().any(|value| !words.contains(value))
             {
-                for path in setting.values.iter_mut().filter(|value| !words.contains(value)) {
+                // An extractor's file that is not beside its spec is one of the models, from any spec.
+                let is_among_models =
+                    |path: &str| words.is_empty() && !path.contains('/') && !setting.at.locate(path).exists();
+                for path in setting.values.iter_mut().filter(|value| !words.contains(value) && !is_among_models(value))
+                {
                     *path = keep(folder.join(*path).to_string_lossy());
                 }
                 setting.at = at;

@@ -4,6 +4,14 @@ use std::fs;
 
 use crate::{Lab, Outcome, everyone, face, repository};
 
+/// Runs the shell commands of a page of the docs.
+pub fn follow(lab: &Lab, page: &str) -> Outcome {
+    let page = fs::read_to_string(repository().join("docs").join(page)).unwrap();
+    let commands: String = page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    let script = format!("xp() {{ '{}' \"$@\"; }}\n{commands}", env!("CARGO_BIN_EXE_xp"));
+    Outcome::of(lab.program("sh").args(["-ec", &script]))
+}
+
 #[test]
 fn the_tutorials_commands_make_the_files_that_it_includes() {
     let (lab, page) = (Lab::new(), fs::read_to_string(repository().join("docs/tutorial.md")).unwrap());
@@ -12,9 +20,7 @@ fn the_tutorials_commands_make_the_files_that_it_includes() {
             .save(lab.path(&format!("faces/{}/{shot}.jpg", ["anna", "b", "c", "d"][subject as usize - 1])))
             .unwrap();
     }
-    let commands: String = page.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
-    let script = format!("xp() {{ '{}' \"$@\"; }}\n{commands}", env!("CARGO_BIN_EXE_xp"));
-    Outcome::of(lab.program("sh").args(["-ec", &script])).exits(0).prints(&["faces/anna/1.jpg: anna"]);
+    follow(&lab, "tutorial.md").exits(0).prints(&["faces/anna/1.jpg: anna"]);
     let named: Vec<_> = page.split(['{', '}', '`']).filter(|word| word.starts_with("results/")).collect();
     assert!(named.len() == 3 && named.iter().all(|name| lab.has(name)), "{named:?}");
 }
