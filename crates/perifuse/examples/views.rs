@@ -26,7 +26,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
 
     let (cache, resamples) = (Cache::new(inputs), Resamples::new(PEOPLE));
-    let known = KnownSamples { cache: &cache, subjects: &subjects, training: &split.training, gallery: &split.gallery };
+    let known = KnownSamples {
+        cache: &cache,
+        subjects: &subjects,
+        training: &split.training,
+        gallery: &split.gallery,
+        copies: &[],
+    };
     let rank1 = |recipe: Recipe| -> perifuse::Result<Side> {
         let (recognizer, gallery) = known.enrol(&recipe)?;
         let (probes, mut tally) = (recognizer.templates(cache.select(&split.probes))?, Tally::default());

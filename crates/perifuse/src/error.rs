@@ -162,6 +162,9 @@ pub enum Lack {
     /// Scaling scores over the gallery needs at least three enrolled subjects.
     #[error("scaling scores over the gallery needs at least three enrolled subjects")]
     Cohort,
+    /// The adaptive rule needs at least three training subjects.
+    #[error("the adaptive rule needs at least three training subjects")]
+    TrainingCohort,
     /// There are no images.
     #[error("there are no images")]
     Images,
@@ -237,6 +240,14 @@ pub enum Lack {
     /// CCA and DCA need at least two views.
     #[error("CCA and DCA need at least two views")]
     SecondView,
+    /// No threshold was fixed, or it decided no such comparison.
+    #[error("no threshold was fixed, or it decided no such comparison")]
+    Decisions,
+    /// Learning the views' weights needs genuine and impostor comparisons.
+    #[error(
+        "learning the views' weights needs genuine and impostor comparisons: development subjects, or two training subjects of whom one has several images"
+    )]
+    Trials,
     /// Every view has a `weight` of 0.
     #[error("every view has a `weight` of 0")]
     Weight,
@@ -294,9 +305,15 @@ pub enum Conflict {
     /// The tally was not finished with this false-match rate.
     #[error("the tally was not finished with this false-match rate")]
     UnknownOperatingPoint,
-    /// The EER is not a count of probes.
-    #[error("the EER is not a count of probes")]
-    EerAsCount,
+    /// This rate is not a count of probes.
+    #[error("this rate is not a count of probes")]
+    NotACount,
+    /// Counts cannot be averaged for the chi-square metric.
+    #[error("templates cannot be averaged under the chi-square metric")]
+    MeanOfCounts,
+    /// Copies of the training samples teach the projection alone, so they need one.
+    #[error("copies of the training samples teach the `projection` alone, so they need one")]
+    CopiesWithoutProjection,
 }
 
 pub(crate) fn within(name: &'static str, value: f64, range: RangeInclusive<f64>) -> Result<()> {

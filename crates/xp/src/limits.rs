@@ -7,6 +7,9 @@ pub const RUNS: usize = 200_000;
 pub const EXTENDED_SPECS: usize = 1000;
 /// Names in `views`.
 pub const VIEWS: usize = 64;
+pub const FOLDS: usize = 100;
+/// Groups of probes that each get an EER of their own.
+pub const EER_GROUPS: usize = 1000;
 pub const SAMPLES: usize = 200_000;
 /// The side of the largest square matrix: the fewer of a view's samples and features.
 pub const MATRIX_SIDE: usize = 20_000;

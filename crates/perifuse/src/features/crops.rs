@@ -47,6 +47,7 @@ impl<'a> Crops<'a> {
             Illumination::None => Lighting::AsGiven,
             Illumination::Equalise => Lighting::Equalised,
             Illumination::TanTriggs => Lighting::TanTriggs(TanTriggs::new(size.shape())),
+            Illumination::LocalContrast => Lighting::TanTriggs(TanTriggs::local(size.shape())),
         };
         Ok(Self { pictures, size, lighting, first_stage: OnceLock::new() })
     }

@@ -15,8 +15,12 @@ use crate::image::{Illumination, Size, grey_of};
 use crate::parameters::{Choices, Kind, Parameter, Values, words};
 use crate::{Error, Result};
 
-const ILLUMINATIONS: Choices<Illumination, 3> =
-    [("none", Illumination::None), ("equalise", Illumination::Equalise), ("tan-triggs", Illumination::TanTriggs)];
+const ILLUMINATIONS: Choices<Illumination, 4> = [
+    ("none", Illumination::None),
+    ("equalise", Illumination::Equalise),
+    ("tan-triggs", Illumination::TanTriggs),
+    ("local-contrast", Illumination::LocalContrast),
+];
 
 static ILLUMINATION: Parameter = Parameter {
     name: "illumination",

@@ -7,9 +7,9 @@ mod combiner;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use combiner::Combiner;
+pub(crate) use combiner::{Combiner, Encoded, Training};
 
-pub use crate::matching::scaling::{Cohort, Normalisation, ScoreScaling};
+pub use crate::matching::scaling::{Cohort, Normalisation, Rule, ScoreScaling};
 use crate::parameters::Choices;
 use crate::subspace::CcaSettings;
 

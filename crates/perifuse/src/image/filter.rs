@@ -34,6 +34,24 @@ impl<T: NdFloat> Band<T> {
         Self { outputs: matrix.nrows(), runs: matrix.axis_chunks_iter(Axis(0), GROUP).map(run).collect() }
     }
 
+    /// Each output is the sum of these taps over the inputs around it. This never builds the whole
+    /// matrix, which for a photo would take longer than the filtering.
+    fn sliding(taps: &[f64], length: usize) -> Self {
+        let reach = taps.len() / 2;
+        let run = |first_output: usize| {
+            let inputs = first_output.saturating_sub(reach)..length.min(first_output + GROUP + reach);
+            let mut weights = vec![[0.0; GROUP]; inputs.len()];
+            for (place, output) in (first_output..length).take(GROUP).enumerate() {
+                for (tap, input) in taps.iter().zip(output as isize - reach as isize..) {
+                    weights[mirror(input, length) - inputs.start][place] += tap;
+                }
+            }
+            let narrow = |weights: [f64; GROUP]| weights.map(|weight| T::from(weight).expect("a float"));
+            (inputs.start, weights.into_iter().map(narrow).collect())
+        };
+        Self { outputs: length, runs: (0..length).step_by(GROUP).map(run).collect() }
+    }
+
     /// Maps every column of `image`, and returns the transpose, ready for the other axis.
     fn apply<S: Copy + Into<T>>(&self, image: ArrayView2<S>) -> Array2<T> {
         let image = image.as_standard_layout();
@@ -108,15 +126,8 @@ impl<T: NdFloat> Separable<T> {
         let reach = (3.0 * sigma).ceil() as isize;
         let weight = |t: isize| if t == 0 { 1.0 } else { (-0.5 * (t as f64 / sigma).powi(2)).exp() };
         let total: f64 = (-reach..=reach).map(weight).sum();
-        Self::new(shape, |length| {
-            let mut matrix = Array2::zeros((length, length));
-            for centre in 0..length {
-                for t in -reach..=reach {
-                    matrix[[centre, mirror(centre as isize + t, length)]] += weight(t) / total;
-                }
-            }
-            matrix
-        })
+        let taps = Vec::from_iter((-reach..=reach).map(|t| weight(t) / total));
+        Self { down: Band::sliding(&taps, shape.0), across: Band::sliding(&taps, shape.1) }
     }
 
     pub fn apply<S: Copy + Into<T>>(&self, image: ArrayView2<S>) -> Array2<T> {

@@ -15,6 +15,8 @@ pub enum Illumination {
     Equalise,
     /// See [`tan_triggs`].
     TanTriggs,
+    /// The same, with the contrast equalised around each pixel, so that a mask does not rescale the whole crop.
+    LocalContrast,
 }
 
 /// Histogram equalisation: the darkest level present becomes 0 and the brightest 255.
@@ -37,19 +39,32 @@ pub fn tan_triggs(image: ArrayView2<u8>) -> Array2<f32> {
 }
 
 /// The same, ready for many images of one shape.
-pub(crate) struct TanTriggs([Separable<f32>; 2]);
+pub(crate) struct TanTriggs {
+    blurs: [Separable<f32>; 2],
+    /// What the contrast is measured over, if that is not the whole image.
+    neighbourhood: Option<Separable<f32>>,
+}
 
 impl TanTriggs {
     pub fn new(shape: (usize, usize)) -> Self {
-        Self([1.0, 2.0].map(|sigma| Separable::gaussian(shape, sigma)))
+        Self { blurs: [1.0, 2.0].map(|sigma| Separable::gaussian(shape, sigma)), neighbourhood: None }
+    }
+
+    pub fn local(shape: (usize, usize)) -> Self {
+        Self { neighbourhood: Some(Separable::gaussian(shape, 6.0)), ..Self::new(shape) }
     }
 
     pub fn apply(&self, image: ArrayView2<u8>) -> Array2<f32> {
         // Measured from one of its own levels, a flat image is exactly zero and not rounding noise.
         let gammas: [f32; 256] = std::array::from_fn(|level| (level as f32).powf(0.2));
         let corrected = image.mapv(|level| gammas[usize::from(level)] - gammas[usize::from(image[[0, 0]])]);
-        let mut band = self.0[0].apply(corrected.view()) - self.0[1].apply(corrected.view());
-        equalise_contrast(band.as_slice_mut().expect("standard layout"));
+        let mut band = self.blurs[0].apply(corrected.view()) - self.blurs[1].apply(corrected.view());
+        let contrast = self.neighbourhood.as_ref().map(|around| around.apply(band.abs().view()));
+        let values = band.as_slice_mut().expect("standard layout");
+        match &contrast {
+            Some(contrast) => divide_by_contrast(values, contrast.as_slice().expect("standard layout")),
+            None => equalise_contrast(values),
+        }
         band
     }
 }
@@ -71,6 +86,13 @@ fn equalise_contrast(band: &mut [f32]) {
     if scale > 0.0 {
         band.iter_mut().for_each(|x| *x = TAU * tanh(*x / scale));
     }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512vl", "x86_64+avx2"))]
+fn divide_by_contrast(band: &mut [f32], contrast: &[f32]) {
+    // About the contrast of smooth skin. It keeps the noise of a flat area from being raised to full strength.
+    const FLOOR: f32 = 0.002;
+    band.iter_mut().zip(contrast).for_each(|(x, contrast)| *x = 10.0 * tanh(*x / (3.0 * (contrast + FLOOR))));
 }
 
 // The standard library's `powf` and `tanh` take one value at a time, and ten times as long.

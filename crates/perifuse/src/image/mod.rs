@@ -1,9 +1,11 @@
-//! Images, the regions cut from them, and their illumination.
+//! Images, the regions cut from them, their illumination and their degradation.
 
 mod crop;
+mod degradation;
 pub(crate) mod filter;
 mod illumination;
 mod landmarks;
+mod occluders;
 mod regions;
 mod resample;
 
@@ -13,6 +15,7 @@ use ndarray::{Array2, Array3, ArrayView3, Axis, CowArray, Ix2, Zip};
 use serde::{Deserialize, Serialize};
 
 pub use crop::{Crop, Framing};
+pub use degradation::Degradation;
 pub(crate) use illumination::TanTriggs;
 pub use illumination::{Illumination, equalise, tan_triggs};
 pub use landmarks::{Eyes, Landmarks, Point};

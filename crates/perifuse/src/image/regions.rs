@@ -3,7 +3,7 @@
 //! The origin of *eye units* is midway between the eyes. x runs to the image's right along the line
 //! through them, y runs down, and 1 is the distance between them.
 
-use super::{Framing, Rectangle, Size};
+use super::{Framing, Point, Rectangle, Size};
 
 /// A part of a face.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -92,6 +92,13 @@ impl Region {
             right: (size.columns as f64 - middle) / unit,
             bottom: (size.rows as f64 - depth) / unit,
         }
+    }
+
+    /// Where the eyes lie in an image of this size that shows just this region. They may be outside it.
+    pub fn eyes_in(self, size: Size) -> [Point; 2] {
+        let area = self.area();
+        let y = -area.top / area.height() * size.rows as f64 - 0.5;
+        [-0.5, 0.5].map(|x| Point { x: (x - area.left) / area.width() * size.columns as f64 - 0.5, y })
     }
 
     /// Whether it shows all of the face, so that a cropped face stands for it.

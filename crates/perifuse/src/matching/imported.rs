@@ -50,8 +50,19 @@ impl ImportedScores {
         self.table.get(*self.samples.get(probe)?, *self.samples.get(reference)?)
     }
 
-    pub(crate) fn select(&self, rows: &[usize]) -> Self {
+    /// The given samples, in the given order.
+    ///
+    /// # Panics
+    /// If a sample does not exist.
+    pub fn select(&self, rows: &[usize]) -> Self {
         Self { table: self.table.clone(), samples: rows.iter().map(|&row| self.samples[row]).collect() }
+    }
+
+    pub(super) fn followed_by(&self, others: &Self) -> Result<Self> {
+        if !Arc::ptr_eq(&self.table, &others.table) {
+            return Err(Conflict::OtherFit.into());
+        }
+        Ok(Self { table: self.table.clone(), samples: [&self.samples[..], &others.samples].concat() })
     }
 
     /// From each sample here to each of `references`. Every pair that is `needed` must have a score.

@@ -2,9 +2,11 @@
 
 mod gallery;
 mod imported;
+mod logistic;
 mod points;
 pub(crate) mod scaling;
 mod templates;
+mod trials;
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,7 @@ pub use imported::ImportedScores;
 pub(crate) use points::{Joined, Points};
 pub use templates::Templates;
 pub(crate) use templates::{Evidence, Term};
+pub use trials::{Trials, Weights};
 
 use crate::subspace::Projection;
 

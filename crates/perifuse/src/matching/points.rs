@@ -8,6 +8,7 @@ use super::Metric;
 use crate::error::same;
 use crate::features::Vectors;
 use crate::linalg::{one_after_another, product, select_rows, side_by_side};
+use crate::subspace::members;
 use crate::{Conflict, Lack, Result};
 
 /// A vector per sample: features as they were extracted, or mapped to a subspace.
@@ -111,6 +112,29 @@ pub(crate) struct Joined {
     segments: Vec<Segment>,
     squared_norms: Array1<f64>,
     metric: Metric,
+    /// Set in a gallery whose templates are means. No selection keeps it.
+    #[serde(default)]
+    means: Option<Means>,
+}
+
+/// The inner product with a mean is the mean of the inner products, so the means themselves are never needed.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Means {
+    /// The samples that make each mean.
+    groups: Vec<Vec<usize>>,
+    /// For each sample, that of its mean.
+    squared_norms: Array1<f64>,
+}
+
+impl Means {
+    fn average_columns(&self, products: &mut Array2<f64>) {
+        for mut row in products.rows_mut() {
+            for group in &self.groups {
+                let mean = group.iter().map(|&sample| row[sample]).sum::<f64>() / group.len() as f64;
+                group.iter().for_each(|&sample| row[sample] = mean);
+            }
+        }
+    }
 }
 
 impl Joined {
@@ -123,7 +147,12 @@ impl Joined {
             norms.push(if to_unit_length { norm.mapv(|norm| f64::from(norm > 0.0)) } else { norm });
             segments.extend(group.into_iter().map(|points| Segment { points, factor_per_sample: factors.clone() }));
         }
-        Self { segments, squared_norms: norms.into_iter().reduce(|a, b| a + b).unwrap_or_default(), metric }
+        Self {
+            segments,
+            squared_norms: norms.into_iter().reduce(|a, b| a + b).unwrap_or_default(),
+            metric,
+            means: None,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -132,29 +161,54 @@ impl Joined {
 
     pub fn select(&self, rows: &[usize]) -> Self {
         let segments = self.segments.iter().map(|segment| segment.select(rows)).collect();
-        Self { segments, squared_norms: self.squared_norms.select(Axis(0), rows), metric: self.metric }
+        Self { segments, squared_norms: self.squared_norms.select(Axis(0), rows), metric: self.metric, means: None }
     }
 
     pub fn followed_by(&self, other: &Self) -> Result<Self> {
         let segments = self.segments.iter().zip(&other.segments).map(|(own, other)| own.followed_by(other));
         let squared_norms = self.squared_norms.iter().chain(&other.squared_norms).copied().collect();
-        Ok(Self { segments: segments.collect::<Result<_>>()?, squared_norms, metric: self.metric })
+        Ok(Self { segments: segments.collect::<Result<_>>()?, squared_norms, metric: self.metric, means: None })
     }
 
-    pub fn distances(&self, other: &Self) -> Result<Array2<f64>> {
+    /// Makes each sample stand for the mean of those with its label.
+    pub fn average(&mut self, labels: &[usize]) -> Result<()> {
+        if self.metric == Metric::ChiSquare {
+            return Err(Conflict::MeanOfCounts.into());
+        }
+        let (groups, mut squared_norms) = (Vec::from_iter(members(labels).into_values()), Array1::zeros(labels.len()));
+        for group in &groups {
+            let own = self.select(group);
+            let norm = own.compare(&own)?.mean().unwrap_or(0.0);
+            group.iter().for_each(|&sample| squared_norms[sample] = norm);
+        }
+        self.means = Some(Means { groups, squared_norms });
+        Ok(())
+    }
+
+    /// The chi-square distances, or for the other metrics the inner products.
+    fn compare(&self, other: &Self) -> Result<Array2<f64>> {
         let mut compared =
             self.segments.iter().zip(&other.segments).map(|(own, other)| own.compare(other, self.metric));
         let mut values = compared.next().ok_or(Lack::Views)??;
         for more in compared {
             values += &more?;
         }
-        let lengths = |joined: &Self| match self.metric {
-            Metric::Cosine => inverse_lengths(&joined.squared_norms).to_vec(),
-            _ => joined.squared_norms.to_vec(),
+        Ok(values)
+    }
+
+    pub fn distances(&self, gallery: &Self) -> Result<Array2<f64>> {
+        let (mut values, mut gallery_norms) = (self.compare(gallery)?, &gallery.squared_norms);
+        if let Some(means) = &gallery.means {
+            means.average_columns(&mut values);
+            gallery_norms = &means.squared_norms;
+        }
+        let lengths = |squared_norms: &Array1<f64>| match self.metric {
+            Metric::Cosine => inverse_lengths(squared_norms).to_vec(),
+            _ => squared_norms.to_vec(),
         };
         if self.metric != Metric::ChiSquare {
             let products = values.as_slice_mut().expect("standard layout");
-            products_to_distances(products, &lengths(self), &lengths(other), self.metric);
+            products_to_distances(products, &lengths(&self.squared_norms), &lengths(gallery_norms), self.metric);
         }
         Ok(values)
     }

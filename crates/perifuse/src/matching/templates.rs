@@ -1,12 +1,17 @@
 //! What is kept of samples for matching.
 
+use itertools::Itertools;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::scaling::Normalisation;
-use super::{ImportedScores, Joined};
+use super::scaling::{Normalisation, Rule, Scale, to_support};
+use super::{ImportedScores, Joined, Weights};
+use crate::error::same;
 use crate::fit_id::FitId;
 use crate::{Conflict, Lack, Result};
+
+/// Whether a probe is compared with a gallery image, each by its place.
+pub(super) type Allowed<'a> = &'a dyn Fn(usize, usize) -> bool;
 
 /// What one term of a distance is computed from.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -21,23 +26,48 @@ pub(crate) enum Evidence {
 pub(crate) struct Term {
     pub weight: f64,
     pub evidence: Evidence,
+    /// Under the adaptive rule, the scale of each sample's distances to the training samples.
+    #[serde(default)]
+    pub scales: Option<Vec<Scale>>,
+}
+
+impl Term {
+    fn select(&self, rows: &[usize]) -> Self {
+        let evidence = match &self.evidence {
+            Evidence::Vectors(vectors) => Evidence::Vectors(vectors.select(rows)),
+            Evidence::Imported(scores) => Evidence::Imported(scores.select(rows)),
+        };
+        let scales = self.scales.as_ref().map(|scales| rows.iter().map(|&row| scales[row]).collect());
+        Self { weight: self.weight, evidence, scales }
+    }
+
+    fn followed_by(self, other: Self) -> Result<Self> {
+        let evidence = match (&self.evidence, &other.evidence) {
+            (Evidence::Vectors(first), Evidence::Vectors(then)) => Evidence::Vectors(first.followed_by(then)?),
+            (Evidence::Imported(first), Evidence::Imported(then)) => Evidence::Imported(first.followed_by(then)?),
+            _ => return Err(Conflict::OtherFit.into()),
+        };
+        let scales = self.scales.zip(other.scales).map(|(first, then)| [first, then].concat());
+        Ok(Self { weight: self.weight, evidence, scales })
+    }
 }
 
 /// The templates of some samples. A distance is a weighted sum of terms; only score-level fusion
 /// has more than one.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Templates {
-    terms: Vec<Term>,
-    /// Where each term is first scaled over a probe's own distances, how.
-    per_probe: Option<Normalisation>,
-    made_by: FitId,
+    pub(crate) terms: Vec<Term>,
+    /// Where each term is first scaled over a probe's own distances to the gallery, how.
+    pub(crate) per_probe: Option<Normalisation>,
+    #[serde(default)]
+    pub(crate) rule: Rule,
+    /// It is added to every distance.
+    #[serde(default)]
+    pub(crate) offset: f64,
+    pub(crate) made_by: FitId,
 }
 
 impl Templates {
-    pub(crate) fn new(terms: Vec<Term>, per_probe: Option<Normalisation>, made_by: FitId) -> Self {
-        Self { terms, per_probe, made_by }
-    }
-
     /// The number of samples.
     pub fn count(&self) -> usize {
         self.terms.first().map_or(0, |term| match &term.evidence {
@@ -51,25 +81,40 @@ impl Templates {
     /// # Panics
     /// If a sample does not exist.
     pub fn select(&self, rows: &[usize]) -> Self {
-        let select = |term: &Term| {
-            let evidence = match &term.evidence {
-                Evidence::Vectors(vectors) => Evidence::Vectors(vectors.select(rows)),
-                Evidence::Imported(scores) => Evidence::Imported(scores.select(rows)),
-            };
-            Term { weight: term.weight, evidence }
-        };
-        Self { terms: self.terms.iter().map(select).collect(), ..*self }
+        Self { terms: self.terms.iter().map(|term| term.select(rows)).collect(), ..*self }
     }
 
-    /// These samples, and then others from the same fit.
-    pub fn followed_by(&self, others: &Self) -> Result<Self> {
-        let join = |(own, other): (&Term, &Term)| match (&own.evidence, &other.evidence) {
-            (Evidence::Vectors(first), Evidence::Vectors(then)) if self.made_by == others.made_by => {
-                Ok(Term { weight: own.weight, evidence: Evidence::Vectors(first.followed_by(then)?) })
+    /// Blocks of samples from one fit, one after another.
+    pub fn concatenate(mut blocks: Vec<Self>) -> Result<Self> {
+        let first = blocks.first().ok_or(Lack::Gallery)?;
+        let (count, mut whole) = (first.terms.len(), Self { terms: Vec::new(), ..*first });
+        if blocks.iter().any(|block| block.made_by != whole.made_by || block.terms.len() != count) {
+            return Err(Conflict::OtherFit.into());
+        }
+        // A term at a time, so that only one is ever held twice.
+        for _ in 0..count {
+            let parts = blocks.iter_mut().map(|block| Ok(block.terms.remove(0)));
+            whole.terms.extend(parts.tree_reduce(|first: Result<Term>, then| first?.followed_by(then?)).transpose()?);
+        }
+        Ok(whole)
+    }
+
+    /// As a gallery, each sample then stands for the mean of all that have its label. Imported scores stay as they are.
+    pub fn averaged(mut self, labels: &[usize]) -> Result<Self> {
+        same("template labels", self.count(), labels.len())?;
+        for term in &mut self.terms {
+            if let Evidence::Vectors(vectors) = &mut term.evidence {
+                vectors.average(labels)?;
             }
-            _ => Err(Conflict::OtherFit.into()),
-        };
-        Ok(Self { terms: self.terms.iter().zip(&others.terms).map(join).collect::<Result<_>>()?, ..*self })
+        }
+        Ok(self)
+    }
+
+    /// As probes, their distances are then made with these weights.
+    pub fn weighted_by(mut self, weights: &Weights) -> Result<Self> {
+        same("weights", self.terms.len(), weights.factors.len())?;
+        self.terms.iter_mut().zip(&weights.factors).for_each(|(term, factor)| term.weight *= factor);
+        Ok(Self { offset: weights.offset, ..self })
     }
 
     pub(crate) fn are_scaled_per_probe(&self) -> bool {
@@ -78,7 +123,8 @@ impl Templates {
 
     /// Whether any two of these samples have a distance of their own, which starts from zero.
     pub(super) fn are_points(&self) -> bool {
-        self.per_probe.is_none() && self.terms.iter().all(|term| matches!(term.evidence, Evidence::Vectors(_)))
+        let are_vectors = self.terms.iter().all(|term| matches!(term.evidence, Evidence::Vectors(_)));
+        are_vectors && self.per_probe.is_none() && self.rule == Rule::Sum
     }
 
     /// The distance from each sample here to each sample of `gallery`. Both must come from the same
@@ -88,35 +134,39 @@ impl Templates {
     }
 
     /// The same, where only the pairs that are `allowed` count. The others' entries mean nothing.
-    pub(super) fn distances_where(
-        &self,
-        gallery: &Self,
-        allowed: &dyn Fn(usize, usize) -> bool,
-    ) -> Result<Array2<f64>> {
-        if self.made_by != gallery.made_by {
-            return Err(Conflict::OtherFit.into());
+    pub(super) fn distances_where(&self, gallery: &Self, allowed: Allowed) -> Result<Array2<f64>> {
+        let mut total = self.term(0, gallery, allowed)?;
+        for place in 1..self.terms.len() {
+            total += &self.term(place, gallery, allowed)?;
         }
-        let mut total: Option<Array2<f64>> = None;
-        for (own, enrolled) in self.terms.iter().zip(&gallery.terms) {
-            let mut distances = match (&own.evidence, &enrolled.evidence) {
-                (Evidence::Vectors(own), Evidence::Vectors(enrolled)) => own.distances(enrolled)?,
-                (Evidence::Imported(own), Evidence::Imported(enrolled)) => own.distances(enrolled, allowed)?,
-                _ => return Err(Conflict::OtherFit.into()),
-            };
-            if let Some(normalisation) = self.per_probe {
-                for (probe, row) in distances.rows_mut().into_iter().enumerate() {
-                    normalisation.scale_in_place(row, |image| allowed(probe, image));
+        Ok(if self.offset == 0.0 { total } else { total + self.offset })
+    }
+
+    /// One term of those distances, scaled and weighted.
+    pub(super) fn term(&self, place: usize, gallery: &Self, allowed: Allowed) -> Result<Array2<f64>> {
+        let terms = self.terms.get(place).zip(gallery.terms.get(place)).filter(|_| self.made_by == gallery.made_by);
+        let (own, enrolled) = terms.ok_or(Conflict::OtherFit)?;
+        let mut distances = match (&own.evidence, &enrolled.evidence) {
+            (Evidence::Vectors(own), Evidence::Vectors(enrolled)) => own.distances(enrolled)?,
+            (Evidence::Imported(own), Evidence::Imported(enrolled)) => own.distances(enrolled, allowed)?,
+            _ => return Err(Conflict::OtherFit.into()),
+        };
+        for (probe, mut row) in distances.rows_mut().into_iter().enumerate() {
+            match (&own.scales, self.per_probe) {
+                (Some(scales), _) => scales[probe].apply(row.view_mut()),
+                (None, Some(over_gallery)) => {
+                    over_gallery.scale_in_place(row.view_mut(), |image| allowed(probe, image))
                 }
+                (None, None) => {}
+            }
+            if self.rule == Rule::Adaptive {
+                to_support(row.as_slice_mut().expect("standard layout"));
             }
             if own.weight != 1.0 {
-                distances *= own.weight;
+                row *= own.weight;
             }
-            total = Some(match total {
-                Some(total) => total + distances,
-                None => distances,
-            });
         }
-        Ok(total.ok_or(Lack::Views)?)
+        Ok(distances)
     }
 
     /// The fused vectors, a row per sample. Score-level fusion has none, and neither has a closed cache.

@@ -38,9 +38,11 @@ impl Summary {
     /// A rate with its uncertainty. Subjects are numbered from 0, below the count of the resamples.
     pub fn estimate(&self, rate: Rate, resamples: &Resamples) -> Result<Estimate> {
         let value = self.value(rate)?;
+        if rate.is_decided() {
+            return self.estimate_decided(rate, resamples);
+        }
         let bootstrap = Bootstrap::new(self, resamples)?;
         match rate {
-            Rate::Eer => bootstrap.equal_error(value),
             Rate::Rank(rank) => {
                 let hits =
                     count_by_subject(self.mated().filter(|(_, own)| own.rank <= rank).map(|(hit, _)| hit.subject));
@@ -65,6 +67,7 @@ impl Summary {
                 let [hits, fewest] = [limits, stricter].map(|limits| bootstrap.identified_within(&limits) - &rivals);
                 bootstrap.share(rate, value, &hits, &fewest)
             }
+            _ => bootstrap.equal_error(value),
         }
     }
 }
@@ -73,7 +76,7 @@ impl<'a> Bootstrap<'a> {
     fn new(summary: &'a Summary, resamples: &'a Resamples) -> Result<Self> {
         let searched =
             summary.outcomes.iter().flat_map(|outcome| outcome.rivals.iter().copied().chain([outcome.subject]));
-        let compared = summary.impostors.iter().flat_map(|impostors| &impostors.shares).map(|share| share.subject);
+        let compared = summary.impostors.iter().flat_map(|impostors| &*impostors.shares).map(|share| share.subject);
         let widest = summary.theta.map(|theta| theta.subject);
         resamples.check_subject(searched.chain(compared).chain(widest).max().ok_or(NO_MATED_PROBES)?)?;
         let probes = count_by_subject(summary.mated().map(|(outcome, _)| outcome.subject));

@@ -5,6 +5,7 @@
 
 mod alarms;
 mod bootstrap;
+mod decision;
 mod distribution;
 mod interval;
 mod rates;
@@ -14,6 +15,7 @@ mod tally;
 mod verdict;
 mod verification;
 
+pub use decision::Decision;
 pub use distribution::Distribution;
 pub use interval::{Estimate, Interval};
 pub use rates::{ImpostorShare, Impostors, OperatingPoint, Outcome, OwnSubject, Rate, StepCurve, Summary};
@@ -21,4 +23,4 @@ pub use resamples::Resamples;
 pub use scores::ScoreSet;
 pub use tally::{Evaluation, Tally};
 pub use verdict::{Contest, Judgement, Ruling, Side, Verdict};
-pub use verification::{ErrorRates, Verification};
+pub use verification::{Criterion, ErrorRates, Verification};

@@ -1,11 +1,12 @@
 //! What is kept of a run's searches, and the rates and curves that follow from it.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::ScoreSet;
 use super::scores::allowed_count;
+use super::{Decision, ScoreSet};
 use crate::matching::{Candidate, Theta};
 use crate::{Conflict, Error, Lack, Result};
 
@@ -23,12 +24,25 @@ pub enum Rate {
     /// The detection and identification rate: the probes whose own subject is the nearest and is
     /// accepted, at the loosest threshold that accepts at most this share of the strangers' probes.
     Dir(f64),
+    /// The impostor comparisons that a [fixed threshold](super::Tally::decide_at) accepts.
+    FalseMatch,
+    /// The genuine comparisons that it rejects.
+    FalseNonMatch,
+    /// The mean of those two.
+    HalfTotalError,
+    /// The comparisons of either kind that it gets right.
+    Accuracy,
 }
 
 impl Rate {
     /// Whether it is an error rate.
     pub fn lower_is_better(self) -> bool {
-        matches!(self, Self::Eer | Self::Fnmr(_))
+        matches!(self, Self::Eer | Self::Fnmr(_) | Self::FalseMatch | Self::FalseNonMatch | Self::HalfTotalError)
+    }
+
+    /// Whether it is taken at a threshold that was fixed beforehand.
+    pub fn is_decided(self) -> bool {
+        matches!(self, Self::FalseMatch | Self::FalseNonMatch | Self::HalfTotalError | Self::Accuracy)
     }
 }
 
@@ -61,6 +75,8 @@ pub struct Outcome {
     pub rivals: Vec<usize>,
     /// How many other subjects are exactly as near as the probe's own, and were ranked after it.
     pub ties_won: usize,
+    /// Its errors at a fixed threshold, if there is one.
+    pub decision: Option<Decision>,
 }
 
 /// The loosest threshold that keeps to a false-match rate.
@@ -95,7 +111,7 @@ pub struct Impostors {
     /// The thresholds at which [`Rate::Fnmr`] can be had.
     pub points: Vec<OperatingPoint>,
     /// Who makes the false matches, which tells how much the thresholds depend on a few people.
-    pub shares: Vec<ImpostorShare>,
+    pub shares: Arc<[ImpostorShare]>,
 }
 
 impl Impostors {
@@ -119,6 +135,13 @@ impl StepCurve {
     /// Where each probe is first counted, in rising order.
     pub fn steps(&self) -> &[f64] {
         &self.0
+    }
+
+    /// For a ROC curve, the rate at which the two errors cross. It needs no distances, so it serves
+    /// probes that different recognizers have scored.
+    pub fn crossing(&self) -> f64 {
+        let count = self.0.len() as f64;
+        self.0.iter().rev().zip(1..).map(|(&step, rejected)| step.min(f64::from(rejected) / count)).fold(0.0, f64::max)
     }
 
     /// The share of probes that are counted at `x`.
@@ -189,12 +212,14 @@ impl Summary {
     pub fn observed(&self, rate: Rate) -> Result<f64> {
         if rate == Rate::Eer {
             return Ok(self.need_impostors()?.eer);
+        } else if rate.is_decided() {
+            return self.decided(rate);
         }
         let counted = self.counted(rate)?;
         Ok(counted.iter().filter(|&&counts| counts).count() as f64 / counted.len() as f64)
     }
 
-    /// Whether each [mated](Self::mated) probe counts towards a rate. The EER is no such count.
+    /// Whether each [mated](Self::mated) probe counts towards a rate. The EER and the decided rates are no such counts.
     pub fn counted(&self, rate: Rate) -> Result<Vec<bool>> {
         let own = Vec::from_iter(self.mated().map(|(_, own)| own));
         if own.is_empty() {
@@ -215,7 +240,7 @@ impl Summary {
                 let threshold = self.alarm_threshold(false_alarm_rate)?;
                 own.iter().map(|own| own.rank == 1 && own.distance <= threshold).collect()
             }
-            Rate::Eer => return Err(Conflict::EerAsCount.into()),
+            _ => return Err(Conflict::NotACount.into()),
         })
     }
 
@@ -224,7 +249,6 @@ impl Summary {
     /// strangers, or pairs of subjects.
     pub fn check_support(&self, rate: Rate) -> Result<()> {
         match rate {
-            Rate::Rank(_) | Rate::Rank1Theta | Rate::Eer => Ok(()),
             Rate::Fnmr(false_match_rate) => {
                 let impostors = self.need_impostors()?;
                 let subjects = impostors.shares.len() as u64;
@@ -237,6 +261,7 @@ impl Summary {
                 at_least_one_error("strangers", strangers.len() as u64, 4.0 * false_alarm_rate)?;
                 at_least_one_error("probes of strangers", self.strangers().count() as u64, false_alarm_rate)
             }
+            _ => Ok(()),
         }
     }
 

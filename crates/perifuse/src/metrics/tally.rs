@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::scores::allowed_count;
-use super::{ImpostorShare, Impostors, OperatingPoint, Outcome, OwnSubject, ScoreSet, Summary, Verification};
+use super::{Decision, ImpostorShare, Impostors, OperatingPoint, Outcome, OwnSubject, ScoreSet, Summary, Verification};
 use crate::error::within;
 use crate::matching::{Candidate, Theta};
 use crate::ordering::sort_key;
@@ -43,6 +43,13 @@ pub struct Tally {
     remembered: Vec<Comparison>,
     /// Once some comparisons have been forgotten: the distance from which on they are.
     forgotten_from: Option<f32>,
+    cutoff: Option<Cutoff>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Cutoff {
+    threshold: f32,
+    fold: usize,
 }
 
 /// The results of all probes.
@@ -55,6 +62,12 @@ pub struct Evaluation {
 }
 
 impl Tally {
+    /// Searches that are added from now on also get a [`Decision`], which accepts distances up to `threshold`.
+    /// Each call starts a new fold.
+    pub fn decide_at(&mut self, threshold: f32) {
+        self.cutoff = Some(Cutoff { threshold, fold: self.cutoff.map_or(0, |last| last.fold + 1) });
+    }
+
     /// Adds the search for a probe of `subject`, which needs at least one candidate. Distances may
     /// be negative, as negated similarities are, but not NaN.
     pub fn add(&mut self, subject: usize, candidates: &[Candidate]) -> Result<()> {
@@ -63,7 +76,9 @@ impl Tally {
         }
         let nearest = candidates.iter().copied().min_by(Candidate::order);
         let nearest = nearest.ok_or(Lack::Candidates)?;
-        let mut outcome = Outcome { subject, nearest, own: None, rivals: Vec::new(), ties_won: 0 };
+        let decision =
+            self.cutoff.map(|Cutoff { threshold, fold }| Decision::new(subject, candidates, threshold, fold));
+        let mut outcome = Outcome { subject, nearest, own: None, rivals: Vec::new(), ties_won: 0, decision };
         let own = candidates.iter().find(|candidate| candidate.subject == subject);
         if own.is_some_and(|own| own.distance == Candidate::FAILED) {
             outcome.own = Some(OwnSubject { rank: OwnSubject::NO_RANK, distance: Candidate::FAILED, placement: 0 });

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::decision::Share;
 use super::{Estimate, Interval, Rate, Resamples, Summary};
 use crate::{Lack, Result};
 
@@ -49,6 +50,7 @@ enum Trials {
     Counted(Vec<bool>),
     /// For the EER: each genuine distance's place among the impostors'.
     Placed(Vec<u64>),
+    Decided(Vec<Share>),
 }
 
 /// One side of a claim: a rate of one run, or its mean over runs that differ in their seeds.
@@ -64,6 +66,7 @@ impl Side {
     pub fn new(runs: &[&Summary], rate: Rate, resamples: &Resamples) -> Result<Self> {
         let trials = |run: &&Summary| match rate {
             Rate::Eer => Ok(Trials::Placed(run.mated().map(|(_, own)| own.placement).collect())),
+            _ if rate.is_decided() => run.shares(rate).map(Trials::Decided),
             _ => run.counted(rate).map(Trials::Counted),
         };
         let estimates = runs.iter().map(|run| run.estimate(rate, resamples)).collect::<Result<Vec<_>>>()?;

@@ -1,6 +1,19 @@
 //! Verification errors. A comparison is accepted if its distance is at most the threshold.
 
 use super::ScoreSet;
+use crate::matching::Candidate;
+
+/// What a threshold is set for.
+#[derive(Debug, Clone, Copy, PartialEq, Default)]
+pub enum Criterion {
+    /// The two error rates are as close as they can be.
+    #[default]
+    EqualError,
+    /// At most this share of the impostor comparisons is accepted.
+    FalseMatchRate(f64),
+    /// The fewest comparisons are wrong, which suits equally many of each kind.
+    Accuracy,
+}
 
 /// The two error rates at one threshold, as fractions.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -47,6 +60,37 @@ impl Verification {
     /// The equal error rate as Bob defines it: the mean of the two rates at the threshold that
     /// brings them closest. Of two such thresholds, the stricter counts.
     pub fn eer(&self) -> f64 {
+        let rates = self.rates(self.closest_to_equal());
+        (rates.false_match + rates.false_non_match) / 2.0
+    }
+
+    /// A threshold to carry over to other comparisons. It is the one that Bob sets.
+    pub fn threshold(&self, criterion: Criterion) -> f32 {
+        match criterion {
+            Criterion::EqualError => self.midway_to_next(self.closest_to_equal()),
+            Criterion::FalseMatchRate(rate) => self.impostor.threshold_for(rate).expect("the set is not empty"),
+            Criterion::Accuracy => {
+                let errors = |&threshold: &f32| {
+                    let (matches, non_matches) = self.errors(threshold);
+                    matches + non_matches
+                };
+                let genuine = (0..self.genuine.count()).filter_map(|index| self.genuine.nth(index));
+                self.midway_to_next(genuine.min_by_key(errors).expect("the set is not empty"))
+            }
+        }
+    }
+
+    /// Every threshold from one distance up to the next makes the same errors here, and the middle is the safest elsewhere.
+    fn midway_to_next(&self, distance: f32) -> f32 {
+        let later = self.scores().into_iter().filter_map(|set| set.boundary(|other| other <= distance)[1]);
+        let middle = later
+            .filter(|&next| next < Candidate::FAILED)
+            .reduce(f32::min)
+            .map(|next| distance.midpoint(next).min(next.next_down()));
+        middle.unwrap_or(distance)
+    }
+
+    fn closest_to_equal(&self) -> f32 {
         // The difference of the rates, in exact integers. It grows with the threshold.
         let gap = |threshold: f32| {
             let (matches, non_matches) = self.errors(threshold);
@@ -55,7 +99,6 @@ impl Verification {
         };
         let crossings = self.scores().map(|set| set.boundary(|threshold| gap(threshold) < 0));
         let closest = |a: &f32, b: &f32| gap(*a).abs().cmp(&gap(*b).abs()).then(a.total_cmp(b));
-        let rates = self.rates(crossings.into_iter().flatten().flatten().min_by(closest).unwrap_or(0.0));
-        (rates.false_match + rates.false_non_match) / 2.0
+        crossings.into_iter().flatten().flatten().min_by(closest).unwrap_or(0.0)
     }
 }

@@ -3,16 +3,16 @@
 //! Distances within the training set say nothing about new images: at full rank they are all
 //! equal. So the recognizer is refitted with some subjects held out, and those then play strangers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Cache, Recipe, Recognizer};
+use super::training::for_fewer_samples;
+use super::{Cache, Recipe, Recognizer, TrainingSet};
 use crate::error::{same, within};
-use crate::fusion::{Cohort, Combination, Linking, ScoreScaling};
+use crate::fusion::{Cohort, Combination, Rule, ScoreScaling};
 use crate::matching::{Candidate, Gallery};
-use crate::subspace::Components;
 use crate::{Lack, Result};
 
 const FOLDS: usize = 10;
@@ -28,12 +28,33 @@ pub struct KnownSamples<'a> {
     pub training: &'a [usize],
     /// The places of those that are enrolled.
     pub gallery: &'a [usize],
+    /// Those whose originals train [augment](TrainingSet::with_copies) the training samples.
+    pub copies: &'a [SampleCopy],
+}
+
+/// A degraded copy of a sample. Both are places in one cache.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct SampleCopy {
+    /// The copy.
+    pub copy: usize,
+    /// What it was made from.
+    pub original: usize,
 }
 
 impl KnownSamples<'_> {
-    /// The recognizer of the training samples, and its gallery.
+    /// The recognizer of the training samples.
+    pub fn fit(&self, recipe: &Recipe) -> Result<Recognizer> {
+        let places: HashMap<_, _> = self.training.iter().zip(0..).collect();
+        let copies =
+            self.copies.iter().filter_map(|SampleCopy { copy, original }| Some((*copy, *places.get(original)?)));
+        let (copies, originals): (Vec<_>, _) = copies.unzip();
+        let training = TrainingSet::new(self.cache.select(self.training), &self.labels(self.training)?)?;
+        Recognizer::fit_on(recipe, &training.with_copies(self.cache.select(&copies), originals)?)
+    }
+
+    /// The same, with its gallery.
     pub fn enrol(&self, recipe: &Recipe) -> Result<(Recognizer, Gallery)> {
-        let recognizer = Recognizer::fit(recipe, self.cache.select(self.training), &self.labels(self.training)?)?;
+        let recognizer = self.fit(recipe)?;
         let gallery = recognizer.enrol(self.cache.select(self.gallery), &self.labels(self.gallery)?)?;
         Ok((recognizer, gallery))
     }
@@ -83,8 +104,10 @@ impl Calibration {
             if view.is_imported() { Ok(()) } else { cache.all().prepare(recipe, view) }
         })?;
 
-        let is_relative =
-            !matches!(recipe.combination, Combination::Scores(ScoreScaling { cohort: Cohort::Gallery, .. }));
+        let is_relative = match recipe.combination {
+            Combination::Scores(ScoreScaling { cohort, rule, .. }) => (cohort, rule) == (Cohort::Training, Rule::Sum),
+            _ => true,
+        };
         let threshold = Threshold { limit: 0.0, searches: 0, is_relative };
         let order = enrolled.iter().chain(everyone.difference(&enrolled)).copied().collect_vec();
         let (folds, mut statistics, mut subjects) = (FOLDS.min(order.len()), Vec::new(), 0.0);
@@ -147,21 +170,4 @@ impl Threshold {
     pub fn accepts(&self, candidates: &[Candidate]) -> bool {
         self.statistic(candidates) < self.limit
     }
-}
-
-/// How near a count of components comes to the rank changes the distances greatly, so a fold with
-/// `samples` of `all_samples` keeps the same share of its own rank.
-fn for_fewer_samples(recipe: &Recipe, samples: usize, all_samples: usize) -> Recipe {
-    let (rank, full_rank) = (samples.saturating_sub(1), all_samples.saturating_sub(1));
-    let scaled = |count: usize| (count < full_rank).then(|| (count * rank / full_rank).max(1));
-    let mut recipe = recipe.clone();
-    if let Linking::Cca(settings) = &mut recipe.linking {
-        settings.components = settings.components.map(|count| scaled(count).unwrap_or(rank));
-    }
-    for reduction in recipe.views.iter_mut().flat_map(|view| &mut view.pca) {
-        if let Components::Count(count) = reduction.components {
-            reduction.components = scaled(count).map_or(Components::All, Components::Count);
-        }
-    }
-    recipe
 }

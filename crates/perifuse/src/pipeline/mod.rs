@@ -13,12 +13,14 @@ mod recipe;
 mod recognizer;
 mod samples;
 mod saved;
+mod training;
 
 pub use cache::{Cache, LinkKey, PcaKey};
-pub use calibration::{Calibration, KnownSamples, Threshold};
+pub use calibration::{Calibration, KnownSamples, SampleCopy, Threshold};
 pub use extraction::FeatureKey;
 pub use inputs::{Inputs, Photo, Sample};
 pub use recipe::{Cut, Imaging, Recipe, Source, View};
 pub use recognizer::{Recognizer, ViewAxes};
 pub use samples::Samples;
 pub use saved::{Enrolment, SavedRecognizer};
+pub use training::TrainingSet;

@@ -7,7 +7,7 @@ use crate::error::within;
 use crate::features::Descriptor;
 use crate::fusion::{Cohort, Combination, Linking, Method};
 use crate::image::{Crop, Region};
-use crate::matching::Matching;
+use crate::matching::{Matching, Metric};
 use crate::subspace::{Basis, Components, Reduction};
 use crate::{Conflict, Lack, Result};
 
@@ -133,6 +133,9 @@ pub struct Recipe {
     /// Whether the axes are to be looked at. Otherwise any basis that gives the same distances may
     /// stand in for the principal one, which is several times quicker to fit.
     pub keeps_axes: bool,
+    /// Whether a subject is enrolled as the mean of its images. Otherwise its nearest image counts.
+    #[serde(default)]
+    pub averages: bool,
 }
 
 impl Recipe {
@@ -151,7 +154,14 @@ impl Recipe {
         {
             scaling.cohort = Cohort::Gallery;
         }
-        Self { views, linking: method.linking(), combination, matching: Matching::default(), keeps_axes: false }
+        Self {
+            views,
+            linking: method.linking(),
+            combination,
+            matching: Matching::default(),
+            keeps_axes: false,
+            averages: false,
+        }
     }
 
     /// The paper's face and periocular strip, through any extractor and method.
@@ -174,12 +184,25 @@ impl Recipe {
             within("a view's weight", view.weight, 0.0..=1e12)?;
             if !fuses_scores && (view.matching.is_some() || view.weight != 1.0) {
                 return Err(Conflict::OwnMatching.into());
+            } else if self.averages && self.matching_of(view).metric == Metric::ChiSquare {
+                return Err(Conflict::MeanOfCounts.into());
             } else if view.is_imported() && (self.reduction_of(view).is_some() || !fuses_scores && self.views.len() > 1)
             {
                 return Err(Conflict::ImportedScores.into());
             }
         }
         if self.views.iter().all(|view| view.weight == 0.0) { Err(Lack::Weight.into()) } else { Ok(()) }
+    }
+
+    /// Whether its distances depend on the training samples.
+    pub fn learns(&self) -> bool {
+        let scales_scores = matches!(self.combination, Combination::Scores(_));
+        self.views.iter().any(|view| self.reduction_of(view).is_some() || scales_scores && !view.is_imported())
+    }
+
+    /// Whether any view goes through a projection.
+    pub fn projects(&self) -> bool {
+        self.views.iter().any(|view| self.matching_of(view).projection.is_some())
     }
 
     /// The places of each channel's views.

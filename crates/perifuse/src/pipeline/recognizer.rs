@@ -6,9 +6,8 @@ use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Link, LinkInputs};
-use super::{PcaKey, Recipe, Samples, Source, View};
-use crate::error::same;
-use crate::fusion::{Combination, Combiner, Linking};
+use super::{PcaKey, Recipe, Samples, Source, TrainingSet, View};
+use crate::fusion::{Combination, Combiner, Encoded, Linking, Rule, Training};
 use crate::image::Size;
 use crate::matching::{Candidate, Encoding, Gallery, Metric, Points, Templates};
 use crate::parallel::try_map;
@@ -61,28 +60,29 @@ pub struct ViewAxes {
 impl Recognizer {
     /// Fits on training samples alone. They need not be the ones that are enrolled later.
     pub fn fit(recipe: &Recipe, samples: impl Into<Samples>, subjects: &[usize]) -> Result<Self> {
-        Self::fit_on(recipe, &samples.into(), subjects)
+        Self::fit_on(recipe, &TrainingSet::new(samples, subjects)?)
     }
 
-    /// Apart from [`fit`](Self::fit), so that it is compiled once and not for each kind of argument.
-    fn fit_on(recipe: &Recipe, samples: &Samples, subjects: &[usize]) -> Result<Self> {
+    /// The same, for a set that may have [copies](TrainingSet::with_copies).
+    pub fn fit_on(recipe: &Recipe, training: &TrainingSet) -> Result<Self> {
         recipe.check()?;
-        same("subject labels", samples.count(), subjects.len())?;
+        let TrainingSet { samples, subjects, .. } = training;
         let views = try_map(&recipe.views, |view| FittedView::fit(recipe, view, samples))?;
         let mut encoder = Encoder { recipe: recipe.clone(), views, links: Vec::new() };
         if recipe.linking != Linking::None {
             encoder.links = try_map(&recipe.channels(), |channel| encoder.fit_link(channel, samples, subjects))?;
         }
-        let training = encoder.encode(samples)?;
+        let encoded = encoder.encode_training(training)?;
         let combiner = match recipe.combination {
             Combination::Scores(scaling) => {
                 let settings = recipe.views.iter().map(|view| (recipe.matching_of(view), view.weight));
-                Combiner::fit_scores(scaling, &Vec::from_iter(settings), &training, subjects)?
+                let mut combiner = Combiner::fit_scores(scaling, &Vec::from_iter(settings), &encoded)?;
+                if scaling.rule == Rule::Logistic {
+                    combiner.weigh_by(&training.cross_fit(recipe, scaling)?);
+                }
+                combiner
             }
-            combination => {
-                let is_summed = combination == Combination::Sum;
-                Combiner::fit_vectors(&recipe.channels(), is_summed, recipe.matching, &training, subjects)?
-            }
+            other => Combiner::fit_vectors(&recipe.channels(), other == Combination::Sum, recipe.matching, &encoded)?,
         };
         Ok(Self { version: Version::CURRENT, encoder, combiner })
     }
@@ -99,7 +99,12 @@ impl Recognizer {
 
     /// A gallery of these samples.
     pub fn enrol(&self, samples: impl Into<Samples>, subjects: &[usize]) -> Result<Gallery> {
-        Gallery::new(self.templates(samples)?, subjects)
+        self.gallery(self.templates(samples)?, subjects)
+    }
+
+    /// A gallery of these templates. If the recipe [averages](Recipe::averages) them, it does so for each subject.
+    pub fn gallery(&self, templates: Templates, subjects: &[usize]) -> Result<Gallery> {
+        Gallery::new(if self.recipe().averages { templates.averaged(subjects)? } else { templates }, subjects)
     }
 
     /// For each probe, every enrolled subject, nearest first. The gallery must be one that this
@@ -170,6 +175,19 @@ impl Encoder {
                 Linking::None => Err(Lack::SecondView.into()),
             }
         })
+    }
+
+    fn encode_training(&self, TrainingSet { samples, subjects, copies }: &TrainingSet) -> Result<Training> {
+        let mut training =
+            Training { originals: Encoded { views: self.encode(samples)?, subjects: subjects.clone() }, copies: None };
+        if let Some(copies) = copies {
+            if !self.recipe.projects() {
+                return Err(Conflict::CopiesWithoutProjection.into());
+            }
+            let subjects = copies.originals.iter().map(|&original| subjects[original]).collect();
+            training.copies = Some(Encoded { views: self.encode(&copies.samples)?, subjects });
+        }
+        Ok(training)
     }
 
     /// Each view of some samples, after its reduction and its link.

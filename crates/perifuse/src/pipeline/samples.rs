@@ -52,6 +52,11 @@ impl Samples {
         self.vectors(&self.feature_key(recipe, view)?)?.into_values()
     }
 
+    /// Some of them, by their places here. What is computed for those is forgotten with them.
+    pub(super) fn part(&self, places: &[usize]) -> Self {
+        Self { cache: self.cache.branch(), rows: places.iter().map(|&place| self.rows[place]).collect() }
+    }
+
     /// Brings a view's features into the cache.
     pub(super) fn prepare(&self, recipe: &Recipe, view: &View) -> Result<()> {
         self.vectors(&self.feature_key(recipe, view)?).map(drop)

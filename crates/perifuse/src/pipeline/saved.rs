@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Calibration, Recognizer, Samples, Threshold};
 use crate::error::same;
-use crate::matching::{Candidate, Gallery};
-use crate::protocol::number;
+use crate::matching::{Candidate, Gallery, Templates};
+use crate::ordering::number;
 use crate::{Conflict, Error, Result};
 
 /// A file starts with this, the format's number, and a checksum of the MessagePack that follows.
@@ -69,10 +69,10 @@ impl SavedRecognizer {
         let mut templates = self.recognizer.templates(samples)?;
         same("enrolments", templates.count(), enrolments.len())?;
         if let Some(gallery) = &self.gallery {
-            templates = gallery.templates().followed_by(&templates)?;
+            templates = Templates::concatenate(vec![gallery.templates().clone(), templates])?;
         }
         let enrolments = [&self.enrolments[..], &enrolments].concat();
-        self.gallery = Some(Gallery::new(templates, &labels_of(&enrolments))?);
+        self.gallery = Some(self.recognizer.gallery(templates, &labels_of(&enrolments))?);
         self.enrolments = enrolments;
         Ok(())
     }
@@ -85,7 +85,7 @@ impl SavedRecognizer {
         let enrolments = Vec::from_iter(kept.iter().map(|&image| self.enrolments[image].clone()));
         self.gallery = match &self.gallery {
             Some(gallery) if !kept.is_empty() => {
-                Some(Gallery::new(gallery.templates().select(&kept), &labels_of(&enrolments))?)
+                Some(self.recognizer.gallery(gallery.templates().select(&kept), &labels_of(&enrolments))?)
             }
             _ => None,
         };

@@ -90,6 +90,24 @@ pub enum Problem {
         examples(.0)
     )]
     SilentStrangers(Vec<String>),
+    /// The development or the evaluation subjects cannot give both kinds of comparison.
+    #[error("`dev` or `folds` leaves {enrolled} enrolled {side} subjects; it takes two, and a probe of one of them")]
+    TooFewSubjects {
+        /// Which of the two.
+        side: &'static str,
+        /// How many it has.
+        enrolled: usize,
+    },
+    /// The other folds have no pairs without the subjects of this one, which counts from 1.
+    #[error(
+        "`pairs`: the subjects of fold {0} are in the other folds too, so its threshold would be set on its own subjects; give each fold subjects of its own"
+    )]
+    FoldSharesSubjects(usize),
+    /// This fold, which counts from 1, and the next one have all the subjects.
+    #[error(
+        "`pairs`: nobody is left to train for fold {0}, since neither its subjects nor those that set its threshold may; use three folds or more, add subjects who are in no pair, or fit nothing, with `pca.components = \"none\"`"
+    )]
+    NobodyToTrain(usize),
     /// Nobody could be recognised.
     #[error("no probe has a gallery image of its own subject; check `gallery.where`, `probe.where` and `match.across`")]
     NoMatedProbe,

@@ -1,9 +1,9 @@
 //! What a protocol needs to know of the samples.
 
-use std::collections::HashMap;
-use std::hash::Hash;
+use std::collections::HashSet;
+use std::sync::Arc;
 
-use super::Problem;
+use super::{Problem, number};
 
 /// What a data set itself says that a sample is for.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -58,6 +58,17 @@ pub struct Roster {
     pub instant: Option<usize>,
     /// The samples that are known to be the same in some view.
     pub twins: Vec<Twins>,
+    /// The only comparisons that are to be made, if the data set lists them.
+    pub comparisons: Option<Arc<Comparisons>>,
+}
+
+/// Which templates are compared with which.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Comparisons {
+    /// The number of each sample's template.
+    pub templates: Vec<usize>,
+    /// Each is an enrolled template and a probing one.
+    pub listed: HashSet<[usize; 2]>,
 }
 
 impl Roster {
@@ -103,14 +114,4 @@ impl Entry {
     pub(super) fn value(&self, column: usize) -> &str {
         self.metadata.get(column).map_or("", String::as_str)
     }
-}
-
-/// Numbers the distinct values from 0, in the order in which they first appear.
-pub fn number<T: Hash + Eq>(values: impl IntoIterator<Item = T>) -> Vec<usize> {
-    let mut seen = HashMap::new();
-    let number = |value| {
-        let next = seen.len();
-        *seen.entry(value).or_insert(next)
-    };
-    values.into_iter().map(number).collect()
 }

@@ -1,9 +1,12 @@
 //! Dividing the samples.
 
+use std::collections::HashSet;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Caveat, Filter, Problem, Problems, Role, Roster, Set, number};
+use super::{Caveat, Comparisons, Filter, Problem, Problems, Role, Roster, Set, TrainingLimit, number};
 
 /// Which of a subject's images are its `train` images.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -33,6 +36,8 @@ pub struct Protocol {
     pub strangers: usize,
     /// Which samples may train.
     pub training_filter: Filter,
+    /// The most that do, if there is a limit.
+    pub training_limit: Option<TrainingLimit>,
     /// Which may enrol.
     pub gallery_filter: Filter,
     /// Which may probe.
@@ -52,6 +57,7 @@ impl Default for Protocol {
             enrol: None,
             strangers: 0,
             training_filter: Filter::default(),
+            training_limit: None,
             gallery_filter: Filter::default(),
             probe_filter: Filter::default(),
             across: None,
@@ -60,7 +66,7 @@ impl Default for Protocol {
     }
 }
 
-/// Samples, by their places in the roster, in rising order.
+/// Samples, by their places in the roster. They are in rising order, unless they are [pairs](super::Pair).
 #[derive(Debug, Clone, Default)]
 pub struct Split {
     /// What is fitted on.
@@ -70,7 +76,10 @@ pub struct Split {
     /// What is searched for.
     pub probes: Vec<usize>,
     /// With [`Protocol::across`], each sample's value in that column, as a number.
-    groups: Option<Vec<usize>>,
+    pub(super) groups: Option<Arc<[usize]>>,
+    pub(super) comparisons: Option<Arc<Comparisons>>,
+    /// Whether each probe is compared only with the gallery image at its own place.
+    pub(super) is_paired: bool,
     /// The probes that are compared with a gallery image of their own instant.
     pub leaked: Vec<usize>,
     /// What would have been enrolled, had it not been [left out](Self::leave_out).
@@ -83,12 +92,36 @@ impl Split {
     /// Keeps samples that could not be acquired from training and from the gallery. Probes stay, to count as failures.
     pub fn leave_out(&mut self, has_failed: impl Fn(usize) -> bool) {
         self.training.retain(|&sample| !has_failed(sample));
-        self.unenrolled.extend(self.gallery.extract_if(.., |sample| has_failed(*sample)));
+        if !self.is_paired {
+            self.unenrolled.extend(self.gallery.extract_if(.., |sample| has_failed(*sample)));
+        }
+    }
+
+    /// Whether the gallery and the probes are the first and the second images of [pairs](super::Pair).
+    pub fn is_paired(&self) -> bool {
+        self.is_paired
     }
 
     /// Whether a probe may be compared with a gallery image, each by its place in its own list.
     pub fn allows(&self, probe: usize, image: usize) -> bool {
+        if self.is_paired {
+            return probe == image;
+        }
+        let is_listed = |Comparisons { templates, listed }: &Comparisons| {
+            listed.contains(&[templates[self.gallery[image]], templates[self.probes[probe]]])
+        };
         self.groups.as_ref().is_none_or(|groups| groups[self.probes[probe]] != groups[self.gallery[image]])
+            && self.comparisons.as_deref().is_none_or(is_listed)
+    }
+
+    /// Keeps to the comparisons that a data set lists. A sample that is in none does not probe.
+    fn keep_to(&mut self, comparisons: Arc<Comparisons>) {
+        let Comparisons { templates, listed } = &*comparisons;
+        let enrolled = HashSet::<_>::from_iter(self.gallery.iter().map(|&sample| templates[sample]));
+        let probing: HashSet<_> =
+            listed.iter().filter(|[own, _]| enrolled.contains(own)).map(|&[_, probe]| probe).collect();
+        self.probes.retain(|&sample| probing.contains(&templates[sample]));
+        self.comparisons = Some(comparisons);
     }
 }
 
@@ -155,17 +188,27 @@ impl Protocol {
         [&mut split.training, &mut split.gallery, &mut split.probes].into_iter().for_each(|set| set.sort_unstable());
         self.check_counts(roster, &probing, &mut split)?;
 
-        split.train_on_one_of_twins(roster);
+        self.limit_training(roster, &mut split);
         if !self.needs_probes {
             return Ok(Split { probes: Vec::new(), ..split });
         }
         if let Some(column) = &self.across {
-            split.groups = Some(number(roster.column("match.across", column)?));
+            split.groups = Some(number(roster.column("match.across", column)?).into());
+        }
+        if let Some(comparisons) = &roster.comparisons {
+            split.keep_to(comparisons.clone());
         }
         split.check_twins_among_probes(roster)?;
         split.find_leaks(roster);
         split.check_strangers(roster, strangers)?;
         Ok(split)
+    }
+
+    pub(super) fn limit_training(&self, roster: &Roster, split: &mut Split) {
+        if let Some(limit) = self.training_limit {
+            limit.apply(roster, &mut split.training);
+        }
+        split.train_on_one_of_twins(roster);
     }
 
     /// One subject's samples with their roles, those that enrol in the order of their choosing.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::classes::Scatter;
 use crate::error::{same, within};
-use crate::linalg::{column_signs, eigh, lower_gram, product, svd};
+use crate::linalg::{Triangle, cholesky, column_signs, eigh, lower_gram, product, product_with_triangle, svd};
 use crate::{Lack, Result};
 
 const VANISHING_RIDGE: f64 = 1e-10;
@@ -33,6 +33,9 @@ pub struct Discriminant {
     #[serde(with = "crate::packed")]
     axes: Array2<f64>,
     is_idle: bool,
+    /// Whether the axes are upper triangular, which halves the work of projecting.
+    #[serde(default)]
+    is_triangular: bool,
 }
 
 /// Without a ridge the columns' units do not matter, so the covariance is inverted with each column
@@ -55,6 +58,17 @@ fn ridge_whitening(scatter: &Scatter, ridge: f64) -> Result<Array2<f64>> {
     Ok(vectors.as_standard_layout().into_owned() / variances.sqrt())
 }
 
+/// The same as [`ridge_whitening`] but for a rotation, which changes no distance, and ten times quicker. It
+/// takes a ridge that makes the covariance safely regular.
+fn triangular_whitening(scatter: &Scatter, ridge: f64) -> Option<Array2<f64>> {
+    (ridge >= 1e-6).then_some(())?;
+    let mut covariance = lower_gram(scatter.within.t()) / scatter.within.nrows() as f64;
+    let added = ridge * covariance.diag().mean()?;
+    covariance.diag_mut().mapv_inplace(|variance| variance + added);
+    let [_, inverse] = cholesky(covariance.view())?;
+    Some(inverse.reversed_axes())
+}
+
 impl Discriminant {
     /// Fits on a row per training sample.
     pub fn fit(values: ArrayView2<f64>, subjects: &[usize], projection: Projection) -> Result<Self> {
@@ -64,10 +78,11 @@ impl Discriminant {
         if scatter.between.nrows() == subjects.len() {
             return Err(Lack::RepeatedSubject.into());
         } else if scatter.within.pow2().sum() <= 1e-20 * values.pow2().sum() {
-            return Ok(Self { axes: Array2::eye(values.ncols()), is_idle: true });
+            return Ok(Self { axes: Array2::eye(values.ncols()), is_idle: true, is_triangular: false });
         }
-        let exact = if ridge == 0.0 { exact_whitening(&scatter)? } else { None };
-        let mut axes = exact.map_or_else(|| ridge_whitening(&scatter, ridge), Ok)?;
+        let quick = if ridge == 0.0 { exact_whitening(&scatter)? } else { triangular_whitening(&scatter, ridge) };
+        let is_triangular = ridge > 0.0 && quick.is_some() && matches!(projection, Projection::Wccn { .. });
+        let mut axes = quick.map_or_else(|| ridge_whitening(&scatter, ridge), Ok)?;
         if let Projection::Lda { .. } = projection {
             let directions = svd(product(scatter.between.view(), axes.view()).view())?.v;
             if directions.is_empty() || scatter.between.nrows() < 2 {
@@ -76,7 +91,7 @@ impl Discriminant {
             axes = product(axes.view(), directions.view());
         }
         let signs = column_signs(axes.view());
-        Ok(Self { axes: axes * signs, is_idle: false })
+        Ok(Self { axes: axes * signs, is_idle: false, is_triangular })
     }
 
     /// Whether it changes nothing, since each subject's training samples were equal already. DCA
@@ -93,6 +108,9 @@ impl Discriminant {
     /// Maps any samples.
     pub fn project(&self, values: ArrayView2<f64>) -> Result<Array2<f64>> {
         same("values per sample", self.axes.nrows(), values.ncols())?;
+        if self.is_triangular {
+            return Ok(product_with_triangle(values, self.axes.view(), Triangle::Upper));
+        }
         Ok(product(values, self.axes.view()))
     }
 }

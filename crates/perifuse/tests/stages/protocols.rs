@@ -41,8 +41,13 @@ fn a_clearly_better_view_gets_its_verdict_on_rates_and_on_errors() {
         let values =
             normal(&mut random, (40, 10)).select(ndarray::Axis(0), &labels) + normal(&mut random, (240, 10)) * noise;
         let cache = cache_of(&[&values]);
-        let known =
-            KnownSamples { cache: &cache, subjects: &labels, training: &split.training, gallery: &split.gallery };
+        let known = KnownSamples {
+            cache: &cache,
+            subjects: &labels,
+            training: &split.training,
+            gallery: &split.gallery,
+            copies: &[],
+        };
         let (recognizer, gallery) = known.enrol(&recipe_of(1, Method::Concat, None)).unwrap();
         let mut tally = Tally::default();
         for (candidates, &probe) in

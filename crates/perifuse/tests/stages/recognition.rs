@@ -74,7 +74,7 @@ fn the_controls_follow_their_definitions() {
             scale(all.clone(), training.indexed_iter().filter(|((i, j), _)| i / 2 != j / 2).map(|(_, &d)| d).collect())
                 .0
         };
-        let scaling = |cohort| Combination::Scores(ScoreScaling { normalisation, cohort });
+        let scaling = |cohort| Combination::Scores(ScoreScaling { normalisation, cohort, ..ScoreScaling::default() });
         let mut recipe = Recipe { combination: scaling(Cohort::Training), ..recipe_of(2, Method::Score, None) };
         assert_close(between(&recipe).view(), &(by_training(&distances(&x)) + by_training(&distances(&y))), 1e-9);
         (recipe.views[0].matching, recipe.views[1].weight) = (Some(cosine), 3.0);
@@ -116,7 +116,7 @@ fn false_match_rate(components: Components, cca: Option<usize>) -> f64 {
         let [x, y] = [(); 2]
             .map(|()| normal(&mut random, (440, 200)).select(Axis(0), &subjects) + normal(&mut random, (520, 200)));
         let (cache, rows) = (cache_of(&[&x, &y]), Vec::from_iter(0..120));
-        let known = KnownSamples { cache: &cache, subjects: &subjects, training: &rows, gallery: &rows };
+        let known = KnownSamples { cache: &cache, subjects: &subjects, training: &rows, gallery: &rows, copies: &[] };
         let linking = Linking::Cca(CcaSettings { components: cca, ..CcaSettings::default() });
         let recipe = Recipe { linking, ..recipe_of(2, Method::Ffo2, Some(Reduction { components, whiten: false })) };
         let threshold = Threshold::calibrate(&recipe, known, 0.1).unwrap();

@@ -85,7 +85,7 @@ fn crops(one: &OneRun, ledger: &Ledger, labels: &mut Cells) -> Result<Settings> 
     let cuts = one.run.recipe.views.iter().filter_map(|view| Some((&view.name, view.cut()?))).collect_vec();
     // A view that one extractor reads in colour and another in grey is written in colour.
     for (view, cut) in cuts.iter().sorted_by_key(|(_, cut)| !cut.in_colour).unique_by(|(view, _)| view) {
-        let (crops, size) = (&one.crops[cut], cut.crop.size);
+        let (crops, size) = (&one.crops[cut][..labels.rows.len()], cut.crop.size);
         let name = |row: usize| format!("{view}/{row:05}.png");
         crops.par_iter().enumerate().try_for_each(|(row, crop)| ledger.put(&name(row), png_of(crop)?))?;
         let shape = (if cut.in_colour { 3 } else { 1 }, size.rows, size.columns);
@@ -104,7 +104,7 @@ fn uses_chi_square(run: &Run) -> bool {
     run.recipe.views.iter().any(|view| run.recipe.matching_of(view).metric == Metric::ChiSquare)
 }
 
-fn features(OneRun { run, cache, .. }: &OneRun, ledger: &Ledger) -> Result<Settings> {
+fn features(one @ OneRun { run, .. }: &OneRun, ledger: &Ledger) -> Result<Settings> {
     if !run.sources.scores.is_empty() {
         return Err(usage!("the run takes `scores` from a file, so it has no features"));
     }
@@ -116,7 +116,7 @@ fn features(OneRun { run, cache, .. }: &OneRun, ledger: &Ledger) -> Result<Setti
         None => format!("{}-features.npy", view.name),
     };
     for view in views.iter().unique_by(|view| file(view)) {
-        let features = cache.all().features(&run.recipe, view)?;
+        let features = one.samples().features(&run.recipe, view)?;
         put_matrix(ledger, &file(view), &features.to_array())?;
         settings.push((format!("{}.features", view.name), file(view)));
         settings.push((format!("{}.columns", view.name), format!("1-{}", features.width())));
@@ -132,8 +132,7 @@ fn fused(one: &OneRun, ledger: &Ledger) -> Result<Settings> {
     if matches!(one.run.recipe.combination, Combination::Scores(_)) || !one.run.sources.scores.is_empty() {
         return Err(usage!("`method = \"score\"` and imported scores have only distances, and no fused vectors"));
     }
-    let (recognizer, _) = one.enrol()?;
-    let vectors = recognizer.templates(one.cache.all())?.to_array().context("the fused vectors were not kept")?;
+    let vectors = one.fit()?.templates(one.samples())?.to_array().context("the fused vectors were not kept")?;
     put_matrix(ledger, "fused.npy", &vectors)?;
     let columns = format!("1-{}", vectors.ncols());
     let settings = [
@@ -191,7 +190,10 @@ impl Args {
             );
         }
         labels.save(&ledger, "labels", false)?;
-        if let Some(mut settings) = settings {
+        if !one.run.augmentation.is_empty() && self.what != What::Fused {
+            notice("no spec is written: the files lack the copies that `augment.` trains on".into());
+        } else if let Some(mut settings) = settings {
+            settings.extend(one.run.recipe.averages.then(|| ("templates".into(), "mean".into())));
             settings.extend(one.run.protocol.across.clone().map(|column| ("match.across".into(), column)));
             let line = |(key, value): &(String, String)| format!("{key} = {}\n", toml::Value::from(value.as_str()));
             let heading = format!(

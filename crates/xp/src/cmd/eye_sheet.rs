@@ -93,6 +93,7 @@ pub fn export(OneRun { data, run, .. }: &OneRun, folder: &Path, ledger: Ledger) 
     let optional = has_roles.then_some("role").into_iter().chain(instant.map(|_| "instant"));
     let headings = ["subject", "path"].into_iter().chain(EYES).chain(["confidence"]).chain(optional);
     let mut cells = Cells::new(headings.chain(metadata.iter().map(|(_, column)| column.as_str())));
+    crate::files::create_folder(folder)?;
     let home = folder.canonicalize()?;
     for sample in &dataset.samples {
         let file = sample.file(None).unwrap_or(folder).canonicalize()?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use perifuse::matching::{Candidate, Gallery};
+use perifuse::matching::Candidate;
 use perifuse::pipeline::SavedRecognizer;
 
 use super::kept::Kept;
@@ -153,10 +153,7 @@ impl Args {
 /// Prints the rule's errors on the run's own probes.
 fn evaluate(one: &OneRun, saved: &SavedRecognizer, accepts: &Accepts) -> Result<()> {
     let (mut of_enrolled, mut of_strangers) = (Vec::new(), Vec::new());
-    // The saved gallery numbers its subjects in its own way, and the probes have the data's labels.
-    let labels = one.split.gallery.iter().map(|&sample| one.data.labels[sample]).collect_vec();
-    let gallery = Gallery::new(saved.gallery()?.templates().clone(), &labels)?;
-    one.probe(saved.recognizer(), &gallery, |sample, candidates| {
+    one.probe(saved.recognizer(), |sample, candidates| {
         let is_own = |candidate: &Candidate| candidate.subject == one.data.labels[sample];
         let compared =
             candidates.iter().copied().filter(|candidate| candidate.distance < Candidate::FAILED).collect_vec();

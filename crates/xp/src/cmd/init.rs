@@ -10,7 +10,7 @@ use super::starter::Starter;
 use crate::dataset::matrix::ArrayPath;
 use crate::dataset::pattern::BY_SUBJECT;
 use crate::dataset::shapes::{Shape, shapes_of};
-use crate::dataset::{Contents, DATASETS, Dataset, Layout, Look, Selection, Source};
+use crate::dataset::{Contents, DATASETS, Dataset, Layout, Look, Selection, Source, bob};
 use crate::files;
 use crate::problem::{notice, refuse, say, usage};
 use crate::spec::node::keep;
@@ -44,12 +44,18 @@ fn say_what_was_understood(dataset: &Dataset, contents: &Contents, pattern: Opti
 }
 
 impl Args {
+    fn is_folder_of_images(&self) -> bool {
+        self.dataset.is_dir() && !bob::is_protocol(&self.dataset)
+    }
+
     fn pattern(&self) -> Result<&'static str> {
         let folder = self.dataset.display();
         match &self.pattern {
-            Some(_) if !self.dataset.is_dir() => Err(usage!("--pattern applies to a folder, and {folder} is none")),
+            Some(_) if !self.is_folder_of_images() => {
+                Err(usage!("--pattern applies to a folder of images, and {folder} is none"))
+            }
             Some(pattern) => Ok(keep(pattern.replace('\\', "/"))),
-            None if !self.dataset.is_dir() => Ok(BY_SUBJECT),
+            None if !self.is_folder_of_images() => Ok(BY_SUBJECT),
             None => match &shapes_of(&self.dataset)?[..] {
                 [] => Err(usage!(
                     "the paths in {folder} do not show several subjects with several images; say what they mean, as in --pattern '{{subject}}_*.jpg'"
@@ -91,7 +97,7 @@ impl Args {
         }
         dataset.refuse_eye_columns()?;
         contents.look = self.look(&dataset, &contents)?;
-        say_what_was_understood(&dataset, &contents, self.dataset.is_dir().then_some(pattern));
+        say_what_was_understood(&dataset, &contents, self.is_folder_of_images().then_some(pattern));
 
         let whole = ArrayPath::new(&self.dataset).file.canonicalize()?;
         let name =

@@ -6,13 +6,14 @@ use ndarray::ArrayView2;
 use perifuse::Recognizer;
 use perifuse::features::Illustration;
 use perifuse::image::grey_of;
-use perifuse::matching::{Candidate, Gallery};
+use perifuse::matching::Candidate;
 use perifuse::pipeline::{Imaging, View};
 use perifuse::wording::suggest;
 
 use super::eye_sheet;
 use super::one_run::{OneRun, RunChoice};
 use super::options::Options;
+use crate::dataset::crops::ImageKey;
 use crate::problem::{say, usage};
 use crate::report::chart::board::{Board, Section, Tile};
 use crate::sweep::folder::ResultFolder;
@@ -26,7 +27,7 @@ const AXES_SHOWN: usize = 8;
 pub struct Args {
     #[command(flatten)]
     choice: RunChoice,
-    /// The sample to follow through the stages, by its name in predictions.csv [default: the first]
+    /// The sample to follow through the stages, by its name in predictions.csv [default: the first, or the first degraded probe]
     #[arg(long, value_name = "NAME")]
     sample: Option<String>,
 }
@@ -60,8 +61,11 @@ fn stages(one: &OneRun, sample: usize) -> Result<Vec<Section>> {
             sections.push(from_file(one, view, sample)?);
             continue;
         };
-        let image =
-            one.data.dataset.samples[sample].picture(cut.own_image.as_deref(), false, &[], &|(rows, _)| rows)?;
+        let (own, key) = (&one.data.dataset.samples[sample], ImageKey { in_colour: false, ..ImageKey::of(&cut) });
+        let mut image = own.picture(key.own_image.as_deref(), false, &[], &|(rows, _)| rows)?;
+        if let Some(damage) = one.run.damage.filter(|_| one.split.probes.contains(&sample)) {
+            image = damage.picture(own, &key, &image)?;
+        }
         let mut tiles = vec![Tile::new(grey_of(image.view()).into_owned(), "image")];
         tiles.extend(imaging.descriptor.illustrate(one.crops[&cut][sample].view())?.into_iter().map(Tile::from));
         sections.push(Section { title: title_of(view, imaging), tiles });
@@ -122,9 +126,9 @@ fn axes(recognizer: &Recognizer) -> Result<Vec<Section>> {
     Ok(sections)
 }
 
-fn misses(one: &OneRun, recognizer: &Recognizer, gallery: &Gallery) -> Result<Section> {
+fn misses(one: &OneRun, recognizer: &Recognizer) -> Result<Section> {
     let (samples, mut misses) = (&one.data.dataset.samples, Vec::new());
-    one.probe(recognizer, gallery, |probe, candidates| {
+    one.probe(recognizer, |probe, candidates| {
         let own = candidates.iter().find(|candidate| candidate.subject == one.data.labels[probe]);
         if let (Some(&nearest), Some(&own)) = (candidates.iter().min_by(|a, b| a.order(b)), own)
             && nearest != own
@@ -134,7 +138,7 @@ fn misses(one: &OneRun, recognizer: &Recognizer, gallery: &Gallery) -> Result<Se
         }
     })?;
     let matched = |words: &str, candidate: Candidate| {
-        let sample = one.split.gallery[candidate.image];
+        let sample = candidate.image;
         tile(one, sample, format!("{words} {} at {:.3}", samples[sample].name, candidate.distance))
     };
     let mut tiles = Vec::new();
@@ -165,13 +169,14 @@ impl Args {
         run.recipe.keeps_axes = run.recipe.views.iter().any(|view| of_pixels(view).is_some());
         let one = OneRun::load(run, options)?;
         let names = one.data.dataset.samples.iter().map(|sample| sample.name.as_str()).collect_vec();
-        let sample = self.sample.as_deref().map_or(Ok(0), |name| {
+        let first = one.run.damage.and(one.split.probes.first().copied()).unwrap_or(0);
+        let sample = self.sample.as_deref().map_or(Ok(first), |name| {
             names
                 .iter()
                 .position(|own| *own == name)
                 .ok_or_else(|| usage!("--sample: there is no sample `{name}`{}", suggest(name, &names)))
         })?;
-        let (recognizer, gallery) = one.enrol()?;
+        let recognizer = one.fit()?;
         let board = |title: &str, columns, sections| Board {
             title: title.into(),
             synthetic: plan.is_synthetic(),
@@ -185,7 +190,7 @@ impl Args {
                 "eyes.png",
                 board("Detected eyes, the least confident first", 10, eye_sheet::sections(&one.data.dataset)?),
             ),
-            ("misses.png", board("Misidentified probes", 9, vec![misses(&one, &recognizer, &gallery)?])),
+            ("misses.png", board("Misidentified probes", 9, vec![misses(&one, &recognizer)?])),
             ("axes.png", board("The leading axes", AXES_SHOWN, axes(&recognizer)?)),
         ];
         boards.retain(|(_, board)| !board.sections.is_empty());

@@ -5,8 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::problem::{notice, refuse, say, tell, usage};
-use crate::report::results::Results;
+use crate::problem::{notice, refuse, say, tell};
 use crate::report::sheet::Cells;
 use crate::report::{Report, SHOWN_ROWS, Written, provenance, timings};
 use crate::spec::plan::Plan;
@@ -56,11 +55,9 @@ impl<'a> Job<'a> {
     pub fn check(&self, data: &'a Path, mut visit: impl FnMut(&Data, &[usize]) -> Result<()>) -> Result<Sweep<'a>> {
         // The store will need this hash, and listing the data keeps only one thread busy.
         rayon::spawn(|| drop(crate::files::build()));
-        let columns = self.report.probe_columns();
+        let breakdowns = self.report.breakdowns();
         Sweep::check(self.plan, data, |data, runs| {
-            for column in &columns {
-                data.roster.column(&format!("probe.{column}"), column).map_err(|problem| usage!("{problem}"))?;
-            }
+            breakdowns.iter().try_for_each(|breakdown| breakdown.check(&data.roster))?;
             visit(data, runs)
         })
     }
@@ -123,7 +120,7 @@ impl<'a> Job<'a> {
 
     /// Stages every file that follows from the stored runs.
     pub fn write(&self, folder: &ResultFolder, store: &Store, keys: &[String], ledger: &Ledger) -> Result<Written> {
-        let written = self.report.write(&Results::new(self.plan, store, keys), ledger)?;
+        let written = self.report.write(store, keys, ledger)?;
         match front_page(self.plan, &folder.path)
             .map(|above| folder.ledger(above))
             .filter(|above| above.reserve(README).is_ok())

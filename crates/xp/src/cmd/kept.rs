@@ -28,8 +28,7 @@ fn hash_of(path: &Path) -> Result<String> {
 impl Kept {
     /// Fits the run, and enrols its gallery.
     pub fn fit(one: &OneRun, is_synthetic: bool) -> Result<Self> {
-        let (recognizer, _) = one.enrol()?;
-        let mut saved = SavedRecognizer::new(recognizer);
+        let mut saved = SavedRecognizer::new(one.fit()?);
         let enrolment = |&sample: &usize| {
             let sample = &one.data.dataset.samples[sample];
             Enrolment { subject: sample.subject.clone(), image: sample.name.clone() }

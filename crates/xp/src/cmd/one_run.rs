@@ -1,20 +1,24 @@
 //! One run of a spec, fitted, for the commands that look inside it.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::Recognizer;
-use perifuse::matching::{Candidate, Gallery};
-use perifuse::pipeline::{Cache, Calibration};
+use perifuse::fusion::{Combination, Rule, ScoreScaling};
+use perifuse::matching::Candidate;
+use perifuse::pipeline::{Cache, Calibration, KnownSamples, SampleCopy, Samples};
 use perifuse::protocol::Split;
 
 use super::options::{Options, Overrides};
 use crate::dataset::crops::Crops;
 use crate::problem::{notice, usage};
 use crate::spec::plan::Plan;
-use crate::spec::run::Run;
+use crate::spec::run::{Division, Run};
 use crate::sweep::data::Data;
+use crate::sweep::photos::{Photos, Shot};
+use crate::sweep::search::Described;
 use perifuse::wording::suggest;
 
 #[derive(clap::Args)]
@@ -75,42 +79,80 @@ impl RunChoice {
     }
 }
 
+/// One fit on a run's whole split. Development subjects and folds are about measuring, and do not apply.
 pub struct OneRun {
     pub run: Run,
     pub data: Data,
     pub split: Split,
+    /// A row for each of the data's samples, degraded as the run says, and then for each copy.
     pub crops: Crops,
-    /// Of all the data's samples. It keeps their features, so the recognizer can take new samples too.
+    /// Of the same rows. It keeps their features, so the recognizer can take new samples too.
     pub cache: Cache,
+    labels: Vec<usize>,
+    copies: Vec<SampleCopy>,
+    faceless: HashSet<usize>,
 }
 
+const UNDIVIDED: &str = "`dev`, `folds` and `threshold` are for `xp run`; this command enrols every subject, and learns any weights within training";
+
 impl OneRun {
-    pub fn load(run: Run, options: &Options) -> Result<Self> {
+    pub fn load(mut run: Run, options: &Options) -> Result<Self> {
+        if run.is_paired() {
+            return Err(usage!("this command needs a gallery, and `pairs` have none; add --set pairs=none"));
+        } else if run.damages_gallery {
+            return Err(usage!("this command enrols the images as they are; add --set degrade.gallery=false"));
+        } else if std::mem::replace(&mut run.division, Division::None) != Division::None {
+            notice(UNDIVIDED.into());
+        }
+        if let Combination::Scores(ScoreScaling { rule: rule @ Rule::LogisticOnDevelopment, .. }) =
+            &mut run.recipe.combination
+        {
+            *rule = Rule::Logistic;
+        }
         let data = Data::load(&[&run], &options.data())?;
-        let (split, crops) = (data.split(&run.protocol)?, data.cut(&run.cuts())?);
-        let cache = Cache::new(data.inputs(&crops)?);
-        Ok(Self { run, data, split, crops, cache })
+        let (split, mut shots) = (data.split(&run.protocol)?, Shot::all_of(&data.everyone(), None));
+        split.probes.iter().for_each(|&probe| shots[probe].damage = run.damage);
+        let copies = Shot::add_copies(&mut shots, &split.training, &run.augmentation);
+        let (crops, faceless) = Photos::new(&data, run.cuts()).cut(&shots)?;
+        let samples = shots.iter().map(|shot| shot.sample).collect_vec();
+        let (cache, labels) = (Cache::new(data.inputs(&crops, &samples)?), data.labels_of(&samples));
+        Ok(Self { run, data, split, crops, cache, labels, copies, faceless })
     }
 
-    pub fn enrol(&self) -> Result<(Recognizer, Gallery)> {
-        self.data.enrol(&self.run.recipe, &self.split, &self.cache)
+    fn known(&self) -> KnownSamples<'_> {
+        let Split { training, gallery, .. } = &self.split;
+        KnownSamples { cache: &self.cache, subjects: &self.labels, training, gallery, copies: &self.copies }
+    }
+
+    /// The data's samples, without the copies.
+    pub fn samples(&self) -> Samples {
+        self.cache.select(&self.data.everyone())
+    }
+
+    fn describe(&self, recognizer: &Recognizer, samples: &[usize]) -> Result<Described> {
+        let templates = recognizer.templates(self.cache.select(samples))?;
+        Ok(Described { samples: samples.to_vec(), templates, faceless: self.faceless.clone() })
+    }
+
+    pub fn fit(&self) -> Result<Recognizer> {
+        self.data.fit(&self.run.recipe, self.known(), &self.split.training)
     }
 
     pub fn calibrate(&self) -> Result<Calibration> {
-        Ok(Calibration::new(&self.run.recipe, self.data.known(&self.split, &self.cache))?)
+        Ok(Calibration::new(&self.run.recipe, self.known())?)
     }
 
-    /// Searches for each of the split's probes. `visit` gets the sample and its candidates.
-    pub fn probe(
-        &self,
-        recognizer: &Recognizer,
-        gallery: &Gallery,
-        mut visit: impl FnMut(usize, &[Candidate]),
-    ) -> Result<()> {
-        let probes = recognizer.templates(self.cache.select(&self.split.probes))?;
-        self.data.probe(&self.split, gallery, &probes, |probe, candidates| {
-            visit(self.split.probes[probe], candidates);
-            Ok(())
-        })
+    /// Searches for each of the split's probes. `visit` gets the sample and its candidates, whose images are samples too.
+    pub fn probe(&self, recognizer: &Recognizer, mut visit: impl FnMut(usize, &[Candidate])) -> Result<()> {
+        let gallery = self.data.gallery(&self.run.recipe, self.describe(recognizer, &self.split.gallery)?)?;
+        self.data.probe(
+            &self.split,
+            &gallery,
+            (0, &self.describe(recognizer, &self.split.probes)?),
+            |probe, candidates| {
+                visit(probe, candidates);
+                Ok(())
+            },
+        )
     }
 }

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
+use perifuse::protocol::{Fold, Split};
 
 use super::job::{Job, show};
 use super::options::{Options, Overrides};
@@ -87,13 +88,20 @@ fn describe_data(plan: &Plan, data: &Data, runs: &[usize]) -> Result<()> {
         format!("; metadata: {}", data.dataset.columns.join(", "))
     };
     say!("{}: {} subjects, {} images ({each} each){metadata}", data.dataset.name, subjects.len(), data.labels.len());
-    let splits = runs.iter().map(|&run| &plan.runs[run].protocol).unique().map(|protocol| data.split(protocol));
-    let sizes = splits
-        .map_ok(|split| (split.training.len(), split.gallery.len(), split.probes.len()))
-        .process_results(|sizes| sizes.unique().collect_vec())?;
-    sizes.iter().for_each(|(training, gallery, probes)| {
-        say!("  split: {training} training, {gallery} gallery, {probes} probes")
-    });
+    let sizes = |split: &Split| match split.is_paired() {
+        true => format!("{} pairs", split.probes.len()),
+        false => format!("{} gallery, {} probes", split.gallery.len(), split.probes.len()),
+    };
+    let mut lines = Vec::new();
+    for run in runs.iter().map(|&run| &plan.runs[run]).unique_by(|run| run.folds_key()) {
+        for Fold { development, evaluation } in data.folds(run)? {
+            let training = if run.is_paired() && !run.recipe.learns() { 0 } else { evaluation.training.len() };
+            let development =
+                development.map(|split| format!("; for development, {}", sizes(&split))).unwrap_or_default();
+            lines.push(format!("  split: {training} training, {}{development}", sizes(&evaluation)));
+        }
+    }
+    lines.iter().unique().for_each(|line| say!("{line}"));
     Ok(())
 }
 

@@ -71,6 +71,16 @@ impl Sample {
         Some(decode::grey(&bytes, &|_| 1).ok()?.pixels.dim())
     }
 
+    pub fn has_detected_eyes(&self) -> bool {
+        matches!(self.detection, Detection::Found { .. })
+    }
+
+    /// Replaces the eyes that were detected before the photo was degraded.
+    pub(super) fn take_eyes_again(&mut self, face: Option<Face>) {
+        self.landmarks.eye_corners = self.landmarks.eye_corners.filter(|_| !self.landmarks.outline.is_empty());
+        self.take_eyes_of(face);
+    }
+
     fn take_eyes_of(&mut self, face: Option<Face>) {
         self.detection = face.map_or(Detection::NoFace, |Face { confidence, .. }| Detection::Found { confidence });
         self.landmarks.pupils = face.map(|face| face.eyes);

@@ -67,6 +67,17 @@ fn lacks_eyes(header: &Header, row: &StringRecord) -> bool {
     EYES.iter().all(|name| header.index(name).and_then(|index| row.get(index)).is_none_or(str::is_empty))
 }
 
+/// A path that names no file may lack its extension. If it lacks one of several, reading it will fail.
+pub(super) fn locate(folder: &Path, written: &str) -> PathBuf {
+    let path = folder.join(written);
+    if walk::is_named_as_image(&path) || path.exists() {
+        return path;
+    }
+    let endings = walk::IMAGE_ENDINGS.iter().flat_map(|&ending| [ending.to_owned(), ending.to_uppercase()]);
+    let files = endings.map(|ending| path.with_added_extension(ending)).filter(|file| file.is_file());
+    files.unique_by(|file| file.to_string_lossy().to_lowercase()).exactly_one().unwrap_or(path.clone())
+}
+
 /// How the rows of one manifest become samples.
 struct Reader<'a> {
     header: &'a Header,
@@ -80,17 +91,6 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn cell<'r>(&self, row: &'r StringRecord, name: &str) -> Option<&'r str> {
         self.header.index(name).map(|index| row.get(index).unwrap_or(""))
-    }
-
-    /// A path that names no file may lack its extension. If it lacks one of several, reading it will fail.
-    fn locate(&self, written: &str) -> PathBuf {
-        let path = self.folder.join(written);
-        if walk::is_named_as_image(&path) || path.exists() {
-            return path;
-        }
-        let endings = walk::IMAGE_ENDINGS.iter().flat_map(|&ending| [ending.to_owned(), ending.to_uppercase()]);
-        let files = endings.map(|ending| path.with_added_extension(ending)).filter(|file| file.is_file());
-        files.unique_by(|file| file.to_string_lossy().to_lowercase()).exactly_one().unwrap_or(path.clone())
     }
 
     fn shape_problem(&self, row: &StringRecord) -> Option<String> {
@@ -120,7 +120,8 @@ impl Reader<'_> {
         let mut path_in = |name: &str| filled(&sheet::column_name(name)).map(|cell| cell.replace('\\', "/"));
         let photo = path_in("path");
         let own_paths = self.own_images.iter().filter_map(|view| path_in(view)).collect_vec();
-        let own_image = |(view, path): (&&str, &String)| OwnImage { view: (*view).into(), path: self.locate(path) };
+        let own_image =
+            |(view, path): (&&str, &String)| OwnImage { view: (*view).into(), path: locate(self.folder, path) };
         let text = |name: &str| self.cell(row, name).unwrap_or("").to_owned();
         let mut sample = Sample {
             name: photo.iter().chain(&own_paths).next().cloned().unwrap_or_else(|| text("name")),
@@ -128,7 +129,7 @@ impl Reader<'_> {
             row_name: text(""),
             subject,
             metadata: self.metadata.iter().map(|column| text(column)).collect(),
-            photo: photo.map(|path| Photo::File(self.locate(&path))),
+            photo: photo.map(|path| Photo::File(locate(self.folder, &path))),
             own_images: self.own_images.iter().zip(&own_paths).map(own_image).collect(),
             ..Sample::default()
         };

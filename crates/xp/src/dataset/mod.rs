@@ -1,7 +1,9 @@
 //! Data sets: which samples there are, and how to get at their pixels.
 
+pub mod bob;
 mod copies;
 pub mod crops;
+pub mod damage;
 mod decode;
 pub mod detector;
 mod download;
@@ -16,6 +18,7 @@ pub mod matrix;
 pub mod muct;
 mod network;
 mod overlooked;
+pub mod pairs;
 pub mod pattern;
 mod pixels;
 mod roles;
@@ -42,8 +45,7 @@ pub use eyes::{Detection, Look};
 use layout::Exclusions;
 pub use layout::Layout;
 pub use source::{Contents, DATASETS, Selection, Source};
-use subjects::Subjects;
-pub use subjects::count_of;
+pub use subjects::{Subjects, count_of};
 
 /// What regions are cut from.
 #[derive(Debug, Clone)]
@@ -120,6 +122,8 @@ pub struct Dataset {
     pub columns: Vec<String>,
     /// Samples that share a subject and a value in this column show the same instant.
     pub instant: Option<usize>,
+    /// What the `for_matching.csv` of a protocol folder asks for.
+    listed_comparisons: Vec<bob::Listed>,
     /// What qualifies any result on these samples. It is stored, so it names no place on this machine.
     pub notices: Vec<String>,
     /// What is wrong with the listing. It is reported together with what is wrong with the files.
@@ -144,6 +148,9 @@ impl Dataset {
                 data.join("orl").display()
             ),
             Source::Orl => folder::load(&data.join("orl"), layout)?.narrowed(&subjects, selection)?,
+            Source::Path { path, .. } if bob::is_protocol(path) => bob::load(path, layout.root.as_deref())?
+                .without_excluded(layout, path)?
+                .narrowed(&subjects, selection)?,
             Source::Path { path, .. } if path.is_dir() => folder::load(path, layout)?.narrowed(&subjects, selection)?,
             Source::Path { path, .. } if labels::is_labels(path) && *layout != Layout::default() => {
                 return Err(usage!(
@@ -155,15 +162,18 @@ impl Dataset {
                 labels::load(path)?.narrowed(&subjects, selection)?
             }
             Source::Path { path, .. } => {
-                let (mut dataset, mut exclusions) =
-                    (manifest::load(path, layout.root.as_deref(), own_images, true)?, Exclusions::of(layout)?);
-                dataset.unselected.extend(dataset.samples.extract_if(.., |sample| exclusions.take(&sample.name)));
-                exclusions.check(path)?;
-                dataset.narrowed(&subjects, selection)?
+                let listed = manifest::load(path, layout.root.as_deref(), own_images, true)?;
+                listed.without_excluded(layout, path)?.narrowed(&subjects, selection)?
             }
         };
         dataset.name = selection.source.name().into();
         Ok(dataset)
+    }
+
+    fn without_excluded(mut self, layout: &Layout, path: &Path) -> Result<Self> {
+        let mut exclusions = Exclusions::of(layout)?;
+        self.unselected.extend(self.samples.extract_if(.., |sample| exclusions.take(&sample.name)));
+        exclusions.check(path).map(|()| self)
     }
 
     fn drop_subjects_with_fewer(&mut self, min_images: usize) -> Result<()> {
@@ -186,7 +196,7 @@ impl Dataset {
         self.drop_subjects_with_fewer(min_images)?;
         let everyone = self.samples.iter().map(|sample| &sample.subject).unique().cloned().collect_vec();
         let mut taken: HashMap<&str, usize> =
-            subjects.pick(&everyone)?.into_iter().map(|subject| (subject, 0)).collect();
+            subjects.pick("subjects", &everyone)?.into_iter().map(|subject| (subject, 0)).collect();
         for sample in std::mem::take(&mut self.samples) {
             match taken.get_mut(sample.subject.as_str()) {
                 Some(count) if images.is_none_or(|images| *count < images) => {
@@ -260,6 +270,7 @@ impl Dataset {
             columns: self.columns.clone(),
             instant: self.instant,
             twins,
+            comparisons: self.comparisons().map(Into::into),
         }
     }
 }

@@ -91,7 +91,7 @@ pub(super) fn load(root: &Path, subjects: &Subjects, images: Option<usize>) -> R
     if everyone.len() < listed.len() && matches!(subjects, Subjects::All) {
         notices.push(format!("this copy of MUCT holds {} of its {} subjects", everyone.len(), listed.len()));
     }
-    let mut chosen = subjects.pick(&everyone)?;
+    let mut chosen = subjects.pick("subjects", &everyone)?;
     if chosen.contains(&"088") && chosen.contains(&"429") {
         notices.push("MUCT subjects 088 and 429 are one person, so 429 is left out".into());
         chosen.retain(|&subject| subject != "429");

@@ -7,7 +7,7 @@ use perifuse::wording::suggest;
 use serde::{Deserialize, Serialize};
 
 use super::matrix::ArrayPath;
-use super::{Layout, Look, folder, labels, manifest, sheet};
+use super::{Layout, Look, bob, folder, labels, manifest, sheet};
 use crate::problem::usage;
 
 /// The data sets that go by a name.
@@ -42,6 +42,10 @@ pub struct Contents {
     pub look: Option<Look>,
     pub landmarks: bool,
     pub roles: bool,
+    #[serde(default)]
+    pub is_bob_protocol: bool,
+    #[serde(default)]
+    pub has_dev_and_eval: bool,
     pub synthetic: bool,
 }
 
@@ -77,6 +81,7 @@ impl Source {
             Self::Orl => Ok(photos),
             Self::Muct => Ok(Contents { eyes: true, landmarks: true, ..photos }),
             Self::Synthetic(_) => Ok(Contents { eyes: true, landmarks: true, synthetic: true, ..photos }),
+            Self::Path { path, .. } if bob::is_protocol(path) => bob::contents(path),
             Self::Path { path, .. } if path.is_dir() => folder::contents(path, layout),
             Self::Path { path, .. } if labels::is_labels(path) => Ok(Contents::default()),
             Self::Path { path, .. } if path.exists() => manifest::contents(path),

@@ -42,14 +42,14 @@ impl<'a> Subjects<'a> {
         }
     }
 
-    /// The chosen ones, in their own order. Ids are text, so `7` is not `007`.
-    pub fn pick<'b>(&self, everyone: &'b [String]) -> Result<Vec<&'b str>> {
+    /// The chosen ones, in their own order. Ids are text, so `7` is not `007`. `setting` is for messages.
+    pub fn pick<'b>(&self, setting: &str, everyone: &'b [String]) -> Result<Vec<&'b str>> {
         let ids = || everyone.iter().map(String::as_str);
         let terms = match self {
             Self::All => return Ok(ids().collect()),
             Self::First(count) if *count <= everyone.len() => return Ok(ids().take(*count).collect()),
             Self::First(count) => {
-                return Err(usage!("`subjects` is {count}, but the data set has only {}", everyone.len()));
+                return Err(usage!("`{setting}` is {count}, but there are only {} subjects", everyone.len()));
             }
             Self::Listed(terms) => terms,
         };
@@ -67,7 +67,7 @@ impl<'a> Subjects<'a> {
                     .first()
                     .zip(everyone.last())
                     .map_or(String::new(), |(first, last)| format!(" from {first} to {last}"));
-                return Err(usage!("`subjects`: `{term}` matches none of the subjects{ends}{}", suggest(term, ids())));
+                return Err(usage!("`{setting}`: `{term}` matches none of the subjects{ends}{}", suggest(term, ids())));
             }
             chosen.extend(found);
         }

@@ -25,7 +25,7 @@ pub(super) fn load(seed: u64, subjects: &Subjects, images: Option<usize>) -> Res
         }
     };
     let everyone: Vec<_> = (0..population).map(|subject| format!("{subject:03}")).collect();
-    let (chosen, images) = (subjects.pick(&everyone)?, images.unwrap_or(10));
+    let (chosen, images) = (subjects.pick("subjects", &everyone)?, images.unwrap_or(10));
     check_count(chosen.len().saturating_mul(images))?;
     let columns = ["lighting", "camera", "glasses"].map(String::from).to_vec();
     let mut dataset = Dataset { columns, instant: Some(0), listed: Listed::AsSelected, ..Dataset::default() };

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use perifuse::metrics::{Ruling, Verdict};
 
 use super::claims::{Comparison, Judged, Outcome, is_ahead};
+use super::frame::RunFrame;
 use super::sheet::{Cells, Sheet};
 use super::table::{INTERVAL_NOTE, decimals};
 use crate::spec::plan::Plan;
@@ -53,15 +54,16 @@ pub fn verdicts(plan: &Plan, judged: &[Judged]) -> Sheet {
         shown,
         word_columns: 3,
         synthetic: plan.is_synthetic(),
+        ..Sheet::default()
     }
 }
 
 /// `comparisons`, with a row per pair of runs.
-pub fn comparisons(plan: &Plan, judged: &[Judged]) -> Cells {
+pub fn comparisons(frame: &RunFrame, judged: &[Judged]) -> Cells {
     let header =
         ["claim", "measure", "better", "worse", "better_value", "worse_value", "verdict", "difference", "low", "high"];
     let mut cells = Cells::new(header);
-    let ids = |runs: &[usize]| runs.iter().map(|&run| &plan.runs[run].id).join(" ");
+    let ids = |runs: &[usize]| runs.iter().map(|&run| &frame.run(run).id).join(" ");
     for Judged { claim, outcome } in judged {
         for Comparison { pair, values, ruling } in outcome.iter().flat_map(|outcome| &outcome.comparisons) {
             let words = [claim.text.into(), claim.measure.to_string(), ids(&pair.better), ids(&pair.worse)];

@@ -37,7 +37,7 @@ fn changed_cells(headers: [&StringRecord; 2], rows: [&StringRecord; 2]) -> Vec<S
         };
         let (a, b) = (rows[0].get(index).unwrap_or(""), rows[1].get(other).unwrap_or(""));
         let tolerance = match name {
-            "distance" => 1e-3 * a.parse::<f64>().unwrap_or(0.0).abs().max(0.01),
+            "distance" | "threshold_distance" => 1e-3 * a.parse::<f64>().unwrap_or(0.0).abs().max(0.01),
             // Parameters and ids are text.
             _ if crate::spec::key::Key::parse(name).is_ok() || ["subject", "predicted"].contains(&name) => -1.0,
             _ => TOLERANCE,

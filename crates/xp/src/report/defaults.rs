@@ -10,19 +10,30 @@ use crate::spec::measure::Measure;
 use crate::spec::node::{Origin, Text, keep};
 use crate::spec::outputs::{Chart, ChartKind, Output, Table};
 use crate::spec::plan::Plan;
+use crate::spec::run::{Division, Run};
 use crate::spec::select::Facet;
 
 const NAME: &str = "summary";
 
+fn headline(plan: &Plan) -> Measure {
+    if plan.runs.iter().all(Run::is_paired) { Measure::Accuracy } else { Measure::Rank(1) }
+}
+
 /// Every run that differs in more than its seed has a row.
 pub fn table(plan: &Plan, at: Origin) -> Table {
-    let mut measures = vec![Measure::Rank(1), Measure::Eer];
+    let mut measures = vec![headline(plan), Measure::Eer];
+    if measures[0] == Measure::Accuracy {
+        measures.insert(1, Measure::AccuracyError);
+    } else if plan.runs.iter().any(|run| run.division != Division::None) {
+        measures.extend([Measure::FalseMatch, Measure::FalseNonMatch, Measure::Hter]);
+    }
     measures.extend(plan.runs.iter().any(|run| run.protocol.strangers > 0).then_some(Measure::Dir(0)));
     let rows = swept(plan).into_iter().map(Facet::Parameter).collect();
     Table {
         output: Output { measures, intervals: Some(true), ..Output::plain(NAME, at) },
         rows,
         columns: vec![Facet::Measure],
+        bold: None,
     }
 }
 
@@ -37,13 +48,15 @@ pub fn chart(plan: &Plan, at: Origin) -> Chart {
     let values = |key: Key| -> Vec<Text> { plan.runs.iter().filter_map(|run| run.value(key)).unique().collect() };
     let is_numeric = |key: Key| values(key).iter().all(|value| value.parse::<f64>().is_ok());
     let mut chart = Chart {
-        output: Output::plain(NAME, at),
-        kind: ChartKind::Cmc,
+        output: Output { measures: vec![headline(plan)], ..Output::plain(NAME, at) },
+        kind: if headline(plan) == Measure::Accuracy { ChartKind::Roc } else { ChartKind::Cmc },
         x: Vec::new(),
         series: Vec::new(),
         panels: Vec::new(),
         axes: Default::default(),
         single_column: false,
+        height: None,
+        shared_x: None,
     };
     let mut keys = swept(plan);
     let Some(x) = keys.iter().copied().min_by_key(|&key| (!is_numeric(key), Reverse(values(key).len()))) else {
@@ -67,7 +80,7 @@ pub fn chart(plan: &Plan, at: Origin) -> Chart {
         }
     }
     if !held.is_empty() {
-        chart.output.caption = Some(keep(format!(
+        chart.output.note = Some(keep(format!(
             "At {}.",
             held.iter().map(|setting| format!("{} = {}", setting.key, setting.values[0])).join(", ")
         )));

@@ -7,9 +7,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use polars::prelude::*;
 
+use super::chosen::Chosen;
 use crate::spec::key::Key;
 use crate::spec::layer::Setting;
+use crate::spec::node::Text;
 use crate::spec::plan::{Member, Plan};
+use crate::spec::run::Run;
 use crate::spec::select::{Facet, Selector};
 
 /// The columns that every frame has. A parameter's name has no space, so none can clash with these.
@@ -22,7 +25,10 @@ const READING: &str = "reading index";
 #[derive(Clone)]
 pub struct RunFrame<'a> {
     pub plan: &'a Plan,
-    pub rows: DataFrame,
+    rows: DataFrame,
+    pub chosen: Arc<[Chosen]>,
+    /// Whether it has been filtered by labels.
+    shows_chosen: bool,
     /// Each parameter column's name, with each value that any run of the plan has in it.
     values: Arc<HashSet<(String, &'static str)>>,
 }
@@ -52,28 +58,58 @@ pub fn groups(frame: &DataFrame, columns: &[String]) -> Result<Vec<Vec<usize>>> 
 }
 
 impl<'a> RunFrame<'a> {
-    pub fn new(plan: &'a Plan) -> Result<Self> {
-        let each = |index: fn(&Member) -> usize| plan.members.iter().map(index);
-        let labels = plan.members.iter().map(|member| member.label.unwrap_or("")).collect_vec();
+    /// `chosen` count as further runs, after the plan's own.
+    pub fn new(plan: &'a Plan, chosen: Vec<Chosen>) -> Result<Self> {
+        let runs = plan.runs.iter().chain(chosen.iter().map(|chosen| &chosen.run)).collect_vec();
+        let mut members = plan.members.clone();
+        for (chosen, run) in chosen.iter().zip(plan.runs.len()..) {
+            // It takes the place of its candidates in their sweep, and under their conditions.
+            let own = plan
+                .members
+                .iter()
+                .filter(|member| member.run == chosen.candidates[0] && member.reading == chosen.reading);
+            members.extend(own.map(|&member| Member { run, label: Some(chosen.select.label), ..member }));
+        }
+        let each = |index: fn(&Member) -> usize| members.iter().map(index);
+        let words = |facet: Facet, word: fn(&Member) -> Option<Text>| {
+            Column::new(facet.to_string().into(), members.iter().map(|member| word(member).unwrap_or("")).collect_vec())
+        };
         let mut columns = vec![
             index_column(RUN, each(|member| member.run)),
             index_column(SWEEP, each(|member| member.sweep)),
             index_column(READING, each(|member| member.reading)),
-            Column::new(Facet::Label.to_string().into(), labels),
+            words(Facet::Label, |member| member.label),
+            words(Facet::Condition, |member| member.condition),
+            words(Facet::Level, |member| member.level),
         ];
         let mut values = HashSet::new();
         for key in plan.spec.keys().unique_by(Key::to_string) {
-            let of_runs = plan.runs.iter().map(|run| run.value(key)).collect_vec();
-            let uses = plan.runs.iter().map(|run| run.uses(key)).collect_vec();
+            let of_runs = runs.iter().map(|run| run.value(key)).collect_vec();
+            let uses = runs.iter().map(|run| run.uses(key)).collect_vec();
             values.extend(of_runs.iter().flatten().unique().map(|&value| (key.to_string(), value)));
-            let texts = plan.members.iter().map(|member| of_runs[member.run].unwrap_or("")).collect_vec();
+            let texts = members.iter().map(|member| of_runs[member.run].unwrap_or("")).collect_vec();
             columns.push(Column::new(key.to_string().into(), texts));
-            columns.push(Column::new(
-                applies(key).into(),
-                plan.members.iter().map(|member| uses[member.run]).collect_vec(),
-            ));
+            columns.push(Column::new(applies(key).into(), members.iter().map(|member| uses[member.run]).collect_vec()));
         }
-        Ok(Self { plan, rows: DataFrame::new_infer_height(columns)?, values: values.into() })
+        let rows = DataFrame::new_infer_height(columns)?;
+        Ok(Self { plan, rows, values: values.into(), chosen: chosen.into(), shows_chosen: false })
+    }
+
+    pub fn run(&self, index: usize) -> &Run {
+        self.plan.runs.get(index).unwrap_or_else(|| &self.chosen[index - self.plan.runs.len()].run)
+    }
+
+    /// A parameter, other than the seed, in which these runs differ.
+    pub fn free_key(&self, runs: &[usize]) -> Option<Key> {
+        self.plan.free_key(&runs.iter().map(|&run| self.run(run)).collect_vec())
+    }
+
+    /// A chosen run is one of the others too, so it shows only where labels tell them apart.
+    pub fn rows(&self, has_label_axis: bool) -> Result<DataFrame> {
+        if self.shows_chosen || has_label_axis || self.chosen.is_empty() {
+            return Ok(self.rows.clone());
+        }
+        Ok(self.rows.filter_seq(&self.rows.column(RUN)?.u32()?.lt(self.plan.runs.len() as u32))?)
     }
 
     /// The rows that have one of the listed values for each key that applies to them.
@@ -85,9 +121,10 @@ impl<'a> RunFrame<'a> {
         };
         let mut passes =
             BooleanChunked::full("passes".into(), selector.settings.iter().all(occurs), self.rows.height());
-        if !selector.labels.is_empty() {
-            passes =
-                passes & self.is_any_of(&Facet::Label.to_string(), selector.labels.iter().map(|label| label.text))?;
+        for (facet, labels) in [(Facet::Label, &selector.labels), (Facet::Condition, &selector.conditions)] {
+            if !labels.is_empty() {
+                passes = passes & self.is_any_of(&facet.to_string(), labels.iter().map(|label| label.text))?;
+            }
         }
         if let Some(sweeps) = &selector.sweeps {
             let own = self.rows.column(SWEEP)?.u32()?;
@@ -97,7 +134,8 @@ impl<'a> RunFrame<'a> {
             let is_exempt = !self.rows.column(&applies(*key))?.bool()?;
             passes = passes & (is_exempt | self.is_any_of(&key.to_string(), values.iter().copied())?);
         }
-        Ok(Self { rows: self.rows.filter_seq(&passes)?, ..self.clone() })
+        let shows_chosen = self.shows_chosen || !selector.labels.is_empty();
+        Ok(Self { rows: self.rows.filter_seq(&passes)?, shows_chosen, ..self.clone() })
     }
 
     fn is_any_of<'t>(&self, column: &str, values: impl Iterator<Item = &'t str>) -> Result<BooleanChunked> {
@@ -107,13 +145,14 @@ impl<'a> RunFrame<'a> {
 
     /// Each run once.
     pub fn runs(&self) -> Result<Vec<usize>> {
-        Ok(indices(&self.rows, RUN)?.into_iter().unique().collect())
+        Ok(indices(&self.rows(false)?, RUN)?.into_iter().unique().collect())
     }
 
     /// The same for each combination of `[readings]` that has any.
     pub fn runs_by_reading(&self) -> Result<BTreeMap<usize, Vec<usize>>> {
-        let (runs, readings) = (indices(&self.rows, RUN)?, indices(&self.rows, READING)?);
+        let shown = self.rows(false)?;
+        let (runs, readings) = (indices(&shown, RUN)?, indices(&shown, READING)?);
         let entry = |rows: Vec<usize>| (readings[rows[0]], rows.iter().map(|&row| runs[row]).unique().collect());
-        Ok(groups(&self.rows, &[READING.into()])?.into_iter().map(entry).collect())
+        Ok(groups(&shown, &[READING.into()])?.into_iter().map(entry).collect())
     }
 }

@@ -10,15 +10,15 @@ use perifuse::wording::suggest;
 use polars::prelude::*;
 use rayon::prelude::*;
 
-use super::axis::{Axis, as_number};
+use super::axis::Axis;
 use super::frame::{RUN, RunFrame, groups, index_column, indices};
-use super::measures::{Condition, Measured, in_percent, side_of};
+use super::measures::{Divided, Measured, in_percent, side_of};
 use super::published::Attached;
 use super::results::Results;
 use crate::limits::CELLS;
 use crate::problem::usage;
+use crate::spec::breakdown::{Breakdown, Group};
 use crate::spec::measure::Measure;
-use crate::spec::node::Text;
 use crate::spec::outputs::Output;
 use crate::spec::select::Facet;
 
@@ -32,25 +32,16 @@ pub struct Cell {
     pub runs: Vec<usize>,
     pub measure: Measure,
     /// Which probes count.
-    probes: Vec<Condition>,
+    group: Group,
 }
 
-impl Cell {
-    /// None if one of its runs failed.
-    pub fn load(&self, results: &Results) -> Result<Option<Vec<Measured>>> {
-        Ok(results.all(&self.runs)?.map(|runs| runs.into_iter().map(|run| run.within(&self.probes)).collect()))
-    }
-
-    fn measure(&self, results: &Results, with_interval: bool) -> Result<Measurement> {
-        let runs = self.load(results)?.unwrap_or_default();
-        Ok(Measurement {
-            values: runs.iter().map(|run| run.value(self.measure)).collect::<Option<_>>().unwrap_or_default(),
-            interval: with_interval
-                .then(|| side_of(&runs, self.measure))
-                .flatten()
-                .map(|side| in_percent(side.interval())),
-            lacks_data: runs.iter().any(|run| run.lack_of_data(self.measure).is_some()),
-        })
+impl Measurement {
+    fn of(runs: &[Measured], measure: Measure, with_interval: bool) -> Self {
+        Self {
+            values: runs.iter().map(|run| run.value(measure)).collect::<Option<_>>().unwrap_or_default(),
+            interval: with_interval.then(|| side_of(runs, measure)).flatten().map(|side| in_percent(side.interval())),
+            lacks_data: runs.iter().any(|run| run.lack_of_data(measure).is_some()),
+        }
     }
 }
 
@@ -76,13 +67,14 @@ pub struct Grid<'a> {
     pub axes: Vec<Axis<'a>>,
     /// In the order of their places.
     pub cells: Vec<Cell>,
+    breakdown: Breakdown,
 }
 
 /// What one row of the long frame is about, besides its run.
 #[derive(Clone)]
 struct Question {
     measure: Measure,
-    probes: Vec<Condition>,
+    group: Group,
 }
 
 /// A column of text for each facet, and the run.
@@ -93,25 +85,25 @@ struct Long {
 
 impl Long {
     /// Without `results`, all probes are taken as one group.
-    fn new(selected: &RunFrame, results: Option<&Results>, output: &Output, facets: &[Facet]) -> Result<Self> {
-        let columns = facets.iter().filter_map(|facet| facet.probe_column()).collect_vec();
-        let (mut sources, mut questions) = (Vec::new(), Vec::new());
-        for (row, run) in indices(&selected.rows, RUN)?.into_iter().enumerate() {
-            for (probes, &measure) in
-                probe_groups(results, run, &columns)?.into_iter().cartesian_product(&output.measures)
+    fn new(selected: &DataFrame, results: Option<&Results>, output: &Output, facets: &[Facet]) -> Result<Self> {
+        let (breakdown, mut sources, mut questions) = (output.breakdown(facets), Vec::new(), Vec::new());
+        for (row, run) in indices(selected, RUN)?.into_iter().enumerate() {
+            for (group, &measure) in
+                probe_groups(results, run, &breakdown)?.into_iter().cartesian_product(&output.measures)
             {
                 sources.push(row as IdxSize);
-                questions.push(Question { measure, probes });
+                questions.push(Question { measure, group });
             }
         }
-        let of_runs = facets.iter().filter(|facet| matches!(facet, Facet::Parameter(_) | Facet::Label));
-        let kept = selected.rows.select(of_runs.map(Facet::to_string).chain([RUN.into()]))?;
+        let of_runs = facets.iter().filter(|facet| !matches!(facet, Facet::Measure | Facet::Probe(_)));
+        let kept = selected.select(of_runs.map(Facet::to_string).chain([RUN.into()]))?;
         let mut rows = kept.take(&IdxCa::from_vec("sources".into(), sources))?;
         let measures = questions.iter().map(|question| question.measure.to_string()).collect_vec();
         rows.with_column(Column::new(Facet::Measure.to_string().into(), measures))?;
-        for (index, &column) in columns.iter().enumerate() {
-            let values = questions.iter().map(|question| question.probes[index].shown()).collect_vec();
-            rows.with_column(Column::new(Facet::Probe(column).to_string().into(), values))?;
+        for (index, &column) in breakdown.columns.iter().enumerate() {
+            let values = questions.iter().map(|question| question.group[index].as_str());
+            let shown = values.map(|value| if value.is_empty() { "(empty)" } else { value }).collect_vec();
+            rows.with_column(Column::new(Facet::Probe(column).to_string().into(), shown))?;
         }
         Ok(Self { rows, questions })
     }
@@ -134,16 +126,14 @@ impl Long {
         })
     }
 
-    /// The axis of some facets, and each row's place along it. Numbers rise, and anything else keeps its order.
-    fn axis<'a>(&self, facets: &'a [Facet]) -> Result<(Axis<'a>, Vec<usize>)> {
+    /// The axis of some facets, and each row's place along it.
+    fn axis<'a>(&self, facets: &'a [Facet], output: &Output) -> Result<(Axis<'a>, Vec<usize>)> {
         let names = facets.iter().map(Facet::to_string).collect_vec();
         let columns = names.iter().map(|name| self.rows.column(name)?.str()).collect::<PolarsResult<Vec<_>>>()?;
         let values = |row: usize| columns.iter().map(|column| column.get(row).unwrap_or("").to_owned()).collect_vec();
-        let mut members = groups(&self.rows, &names)?;
-        if members.iter().all(|rows| as_number(&values(rows[0])).is_some()) {
-            let number = |rows: &Vec<usize>| as_number(&values(rows[0])).unwrap_or(0.0);
-            members.sort_by(|a, b| number(a).total_cmp(&number(b)));
-        }
+        let found = groups(&self.rows, &names)?;
+        let order = Axis { facets, places: found.iter().map(|rows| values(rows[0])).collect() }.order(output);
+        let members = order.into_iter().map(|place| &found[place]).collect_vec();
         let mut places = vec![0; self.rows.height()];
         for (place, rows) in members.iter().enumerate() {
             rows.iter().for_each(|&row| places[row] = place);
@@ -155,42 +145,70 @@ impl Long {
 impl<'a> Grid<'a> {
     /// Without `results`, this only checks the layout.
     pub fn new(frame: &RunFrame, results: Option<&Results>, output: &Output, axes: &[&'a [Facet]]) -> Result<Self> {
-        let (selected, facets, name) = (frame.filter(&output.selector)?, axes.concat(), output.name);
-        check_facets(output, &facets)?;
+        let (facets, name) = (axes.concat(), output.name);
+        let selected = frame.filter(&output.selector)?.rows(facets.contains(&Facet::Label))?;
+        check(frame, &indices(&selected, RUN)?, output, &facets)?;
         let long = Long::new(&selected, results, output, &facets)?.on_axes(axes)?;
         if long.questions.is_empty() && results.is_none() {
             let axes = facets.iter().map(|facet| format!("`{facet}`")).join(", ");
             let message = format!("`{name}` is empty: no run passes its `where` and has a value for its axes {axes}");
             return Err(output.at.error(message));
         }
-        let (axes, places): (Vec<_>, Vec<_>) = axes.iter().map(|facets| long.axis(facets)).collect::<Result<_>>()?;
+        let (axes, places): (Vec<_>, Vec<_>) =
+            axes.iter().map(|facets| long.axis(facets, output)).collect::<Result<_>>()?;
         if axes.iter().fold(1, |cells: usize, axis: &Axis| cells.saturating_mul(axis.places.len())) > CELLS {
             return Err(output.at.error(format_args!("`{name}` has more cells than the limit of {CELLS}")));
         }
 
         let (runs, mut cells) = (indices(&long.rows, RUN)?, Vec::new());
         for rows in groups(&long.rows, &facets.iter().map(Facet::to_string).collect_vec())? {
-            let Question { measure, probes } = long.questions[rows[0]].clone();
+            let Question { measure, group } = long.questions[rows[0]].clone();
             let at = places.iter().map(|places| places[rows[0]]).collect();
-            cells.push(Cell { at, runs: rows.iter().map(|&row| runs[row]).unique().collect(), measure, probes });
+            cells.push(Cell { at, runs: rows.iter().map(|&row| runs[row]).unique().collect(), measure, group });
         }
         cells.sort_by(|a, b| a.at.cmp(&b.at));
-        match cells.iter().find_map(|cell| frame.plan.free_key(&cell.runs)) {
+        match cells.iter().find_map(|cell| frame.free_key(&cell.runs)) {
             Some(key) => Err(output.at.error(format_args!(
                 "`{name}` would mix runs that differ in `{key}`; put it on an axis, or fix it in `where`"
             ))),
-            None => Ok(Self { axes, cells }),
+            None => Ok(Self { axes, cells, breakdown: output.breakdown(&facets) }),
         }
+    }
+
+    /// Something for each cell, from its probes in each of its runs. There are none of those if a run failed.
+    pub fn map_cells<T: Send>(
+        &self,
+        results: &Results,
+        map: impl Fn(&Cell, &[Measured]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        // Runs are read and divided once for all their cells, of which there may be thousands.
+        let of_runs = |(runs, places): (&Vec<usize>, Vec<usize>)| {
+            let divided =
+                results.all(runs)?.into_iter().flatten().map(|run| Divided::new(run, &self.breakdown)).collect_vec();
+            let of_cell = |place: usize| {
+                let cell = &self.cells[place];
+                let parts: Vec<_> = divided.iter().map(|run| run.part(&cell.group, cell.measure)).try_collect()?;
+                Ok((place, map(cell, &parts)))
+            };
+            places.into_par_iter().map(of_cell).collect::<Result<Vec<_>>>()
+        };
+        let by_runs = (0..self.cells.len())
+            .into_group_map_by(|&place| &self.cells[place].runs)
+            .into_iter()
+            .sorted()
+            .collect_vec();
+        let mapped = by_runs.into_par_iter().map(of_runs).collect::<Result<Vec<_>>>()?;
+        Ok(mapped.into_iter().flatten().sorted_by_key(|&(place, _)| place).map(|(_, value)| value).collect())
     }
 
     /// One for each cell.
     pub fn statistics(&self, results: &Results, published: &[Attached], intervals: bool) -> Result<Vec<Statistic>> {
-        let measurements: Vec<_> =
-            self.cells.par_iter().map(|cell| cell.measure(results, intervals)).collect::<Result<_>>()?;
+        let measurements = self.map_cells(results, |cell, runs| Measurement::of(runs, cell.measure, intervals))?;
         let mut statistics = Vec::new();
         for (cell, &Measurement { interval, lacks_data, .. }) in self.cells.iter().zip(&measurements) {
-            let is_beside =
-                |own: &&Attached| own.entry.measure == cell.measure && own.runs == cell.runs && cell.probes.is_empty();
+            let is_beside = |own: &&Attached| {
+                own.entry.measure == cell.measure && own.runs == cell.runs && self.breakdown.is_whole()
+            };
             let published = published.iter().find(is_beside).map(|attached| attached.entry.value);
             statistics.push(Statistic { interval, lacks_data, published, ..Statistic::default() });
         }
@@ -227,32 +245,32 @@ fn aggregate(measurements: &[Measurement], statistics: &mut [Statistic]) -> Resu
     Ok(())
 }
 
-fn check_facets(output: &Output, facets: &[Facet]) -> Result<()> {
+/// Refuses an axis that is there twice, and a measure that none of the runs can have.
+fn check(frame: &RunFrame, runs: &[usize], output: &Output, facets: &[Facet]) -> Result<()> {
     if let Some(twice) = facets.iter().duplicates_by(|facet| facet.to_string()).next() {
         return Err(output.at.error(format_args!("`{}` has `{twice}` on two axes", output.name)));
     }
-    let by_probes = facets.iter().any(|facet| facet.probe_column().is_some());
-    match output.measures.iter().find(|measure| by_probes && matches!(measure, Measure::Eer | Measure::Dir(_))) {
-        Some(measure) => Err(output
-            .at
-            .error(format_args!("`{measure}` cannot be broken down by `probe.` columns; sweep `probe.where` instead"))),
-        None => Ok(()),
+    for measure in &output.measures {
+        let objections: Option<Vec<_>> = runs.iter().map(|&run| measure.objection(frame.run(run))).collect();
+        if let Some(cause) = objections.iter().flatten().next() {
+            return Err(output.at.error(format_args!("`{}`: `{measure}` {cause}", output.name)));
+        }
     }
+    Ok(())
 }
 
-/// The combinations of values that a run's probes have in these metadata columns.
-fn probe_groups(results: Option<&Results>, run: usize, columns: &[Text]) -> Result<Vec<Vec<Condition>>> {
-    let Some(results) = results.filter(|_| !columns.is_empty()) else {
-        return Ok(vec![columns.iter().map(|&column| Condition { column, value: "any".into() }).collect()]);
+/// The groups that a run has probes in.
+fn probe_groups(results: Option<&Results>, run: usize, breakdown: &Breakdown) -> Result<Vec<Group>> {
+    let Some(results) = results.filter(|_| !breakdown.is_whole()) else {
+        return Ok(vec![vec!["any".into(); breakdown.columns.len()]]);
     };
-    let Ok(Measured { record, listing, .. }) = results.outcome(run)? else { return Ok(Vec::new()) };
-    let condition = |sample: usize, column: Text| match listing.metadata(sample, column) {
-        Some(value) => Ok(Condition { column, value: value.into() }),
-        None => Err(usage!("`probe.{column}`: the data set has no such column{}", suggest(column, &listing.columns))),
-    };
-    let mut groups = std::collections::BTreeSet::new();
-    for probe in &record.probes {
-        groups.insert(columns.iter().map(|column| condition(probe.sample, column)).collect::<Result<Vec<_>>>()?);
+    let Ok(measured) = results.outcome(run)? else { return Ok(Vec::new()) };
+    let mut columns = breakdown.filters.iter().map(|filter| &filter.column).chain(&breakdown.columns);
+    if let Some(column) = columns.find(|column| measured.listing.metadata(0, column).is_none()) {
+        return Err(usage!(
+            "`probe.{column}`: the data set has no such column{}",
+            suggest(column, &measured.listing.columns)
+        ));
     }
-    Ok(groups.into_iter().collect())
+    Ok(Divided::new(measured, breakdown).groups.into_keys().collect())
 }

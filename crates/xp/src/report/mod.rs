@@ -2,6 +2,7 @@
 
 mod axis;
 pub mod chart;
+mod chosen;
 mod claim_sheets;
 mod claims;
 pub mod compare;
@@ -10,6 +11,7 @@ mod defaults;
 mod frame;
 mod grid;
 mod latex;
+mod latex_table;
 pub mod measures;
 mod notices;
 pub mod provenance;
@@ -26,10 +28,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use crate::problem::notice;
+use crate::spec::breakdown::Breakdown;
 use crate::spec::node::{Origin, keep};
 use crate::spec::outputs::{Chart, ChartKind, Table};
 use crate::spec::plan::Plan;
 use crate::sweep::ledger::Ledger;
+use crate::sweep::store::Store;
 use crate::sweep::timings::Race;
 use crate::text::{markdown, markdown_with_code};
 use chart::figure::Figure;
@@ -80,7 +84,11 @@ pub fn usable<T>(plan: &Plan, check: Result<T>) -> Result<Option<T>> {
 impl<'a> Report<'a> {
     pub fn new(plan: &'a Plan) -> Result<Self> {
         let spec = &plan.spec;
-        let frame = RunFrame::new(plan)?;
+        let mut frame = RunFrame::new(plan, Vec::new())?;
+        if !spec.selects.is_empty() {
+            let choices = spec.selects.iter().map(|select| usable(plan, chosen::choices_of(&frame, select)));
+            frame = RunFrame::new(plan, choices.flatten_ok().flatten_ok().try_collect()?)?;
+        }
         let (published, races) = (published::attach(&frame), timings::races(&frame)?);
         let (tables, charts, claims) = Default::default();
         let mut report = Self { plan, frame: frame.clone(), tables, charts, claims, published, races };
@@ -91,7 +99,7 @@ impl<'a> Report<'a> {
         }
         for entry in spec.published.iter().filter(|_| spec.overrides.is_empty()) {
             let runs = frame.filter(&entry.selector)?.runs_by_reading()?.remove(&0).unwrap_or_default();
-            published::check(plan, entry, &runs)?;
+            published::check(&frame, entry, &runs)?;
         }
         for table in &spec.tables {
             report.tables.extend(usable(plan, table::layout(&frame, None, table))?.map(|_| table.clone()));
@@ -142,6 +150,9 @@ impl<'a> Report<'a> {
         let files = |stems: &[&str], endings: &[&str]| {
             stems.iter().cartesian_product(endings).map(|(stem, ending)| format!("{stem}.{ending}")).collect_vec()
         };
+        if !self.frame.chosen.is_empty() {
+            names.extend(files(&[chosen::NAME], &sheet::ENDINGS));
+        }
         if self.plan.spec.is_study() {
             names.extend(files(&[study::CLAIMS, study::CHOICES, study::PUBLISHED], &sheet::ENDINGS));
             names.extend(files(&[study::CLAIMS, study::PUBLISHED], &chart::ENDINGS));
@@ -160,17 +171,15 @@ impl<'a> Report<'a> {
         self.fixed_files().into_iter().chain(tables).chain(charts).try_for_each(|name| ledger.reserve(&name))
     }
 
-    /// The metadata columns that results are broken down by.
-    pub fn probe_columns(&self) -> Vec<&'static str> {
-        let facets = self
-            .tables
-            .iter()
-            .flat_map(|table| table.rows.iter().chain(&table.columns))
-            .chain(self.charts.iter().flat_map(|chart| chart.facets().into_iter().flatten()));
-        facets.filter_map(|facet| facet.probe_column()).collect()
+    /// How its tables, charts and claims divide the probes.
+    pub fn breakdowns(&self) -> Vec<Breakdown> {
+        let of_tables = self.tables.iter().map(Table::breakdown);
+        let of_claims = self.claims.iter().flat_map(|contenders| contenders.claim.breakdowns());
+        of_tables.chain(self.charts.iter().map(Chart::breakdown)).chain(of_claims).collect()
     }
 
-    pub fn write(&self, results: &Results, ledger: &Ledger) -> Result<Written> {
+    pub fn write(&self, store: &Store, keys: &[String], ledger: &Ledger) -> Result<Written> {
+        let results = &Results::new(self.plan, store, keys).with_chosen(&self.frame.chosen)?;
         let mut remarks = runs::Remarks::default();
         let (listed, summarised) = rayon::join(
             || {
@@ -180,6 +189,7 @@ impl<'a> Report<'a> {
             || self.summarise(results, ledger),
         );
         listed?;
+        remarks.failures.extend(results.choices().iter().filter_map(|(_, picks)| picks.clone().err()));
         Ok(Written { failures: remarks.failures, notices: remarks.notices.with_those_of(self.plan), ..summarised? })
     }
 
@@ -195,7 +205,7 @@ impl<'a> Report<'a> {
                     outcome: claims::judge(results, claim, &contenders.pairs(0)?, claim.measure)?,
                 });
             }
-            claim_sheets::comparisons(plan, &judged).save(ledger, "comparisons", plan.is_synthetic())?;
+            claim_sheets::comparisons(&self.frame, &judged).save(ledger, "comparisons", plan.is_synthetic())?;
             sheets.push(claim_sheets::verdicts(plan, &judged));
         }
         let draw = |figure: Figure| {
@@ -209,7 +219,10 @@ impl<'a> Report<'a> {
         for table in &self.tables {
             sheets.push(table::build(&self.frame, results, &self.published, table)?);
         }
-        sheets.iter().try_for_each(|sheet| sheet.save(ledger))?;
+        if !self.frame.chosen.is_empty() {
+            sheets.push(chosen::sheet(results)?);
+        }
+        sheets.iter().try_for_each(|sheet| sheet.save(ledger, &plan.spec.stem()))?;
         // This one is for looking things up, and too long to show.
         sheets.retain(|sheet| !(plan.spec.is_study() && sheet.name == study::CHOICES));
         Ok(Written { sheets, charts, failures: Vec::new(), notices: Vec::new(), timings: None })

@@ -4,7 +4,6 @@ use anyhow::Result;
 
 use super::frame::RunFrame;
 use crate::spec::outputs::Published;
-use crate::spec::plan::Plan;
 
 /// A published value with its run, of which there is one for each seed.
 pub struct Attached<'a> {
@@ -13,8 +12,8 @@ pub struct Attached<'a> {
 }
 
 /// Refuses the runs that a value selects, unless they are one run under one or more seeds.
-pub fn check(plan: &Plan, entry: &Published, runs: &[usize]) -> Result<()> {
-    match plan.free_key(runs) {
+pub fn check(frame: &RunFrame, entry: &Published, runs: &[usize]) -> Result<()> {
+    match frame.free_key(runs) {
         Some(key) => {
             Err(entry.at.error(format_args!("the published value fits runs that differ in `{key}`; give that too")))
         }
@@ -27,7 +26,7 @@ pub fn check(plan: &Plan, entry: &Published, runs: &[usize]) -> Result<()> {
 pub fn attach<'a>(frame: &RunFrame<'a>) -> Vec<Attached<'a>> {
     let attach = |entry: &'a Published| -> Result<_> {
         let runs = frame.filter(&entry.selector)?.runs()?;
-        check(frame.plan, entry, &runs).map(|()| Attached { entry, runs })
+        check(frame, entry, &runs).map(|()| Attached { entry, runs })
     };
     frame.plan.spec.published.iter().flat_map(attach).collect()
 }

@@ -12,11 +12,20 @@ use super::measures::{Measured, in_percent};
 use super::notices::{self, Notices};
 use super::results::Results;
 use crate::spec::measure::Measure;
+use crate::spec::plan::Plan;
+use crate::spec::run::Division;
 use crate::text::{csv_cell, plain};
 
 const WITH_INTERVALS: [Measure; 4] = [Measure::Rank(1), Measure::Eer, Measure::Dir(0), Measure::Dir(1)];
 const PREDICTION_COLUMNS: [&str; 10] =
     ["run", "probe", "subject", "predicted", "match", "distance", "rank", "correct", "under_theta", "ties_won"];
+
+/// These follow where some run has development subjects.
+const DECISION_COLUMNS: [&str; 3] = ["fold", "rejected", "false_matches"];
+
+fn is_developed(plan: &Plan) -> bool {
+    plan.runs.iter().any(|run| run.division != Division::None)
+}
 
 /// What there is to say of the runs besides their numbers.
 #[derive(Default)]
@@ -37,20 +46,30 @@ pub fn write_runs(results: &Results, file: &mut dyn Write) -> Result<Remarks> {
     const BATCH: usize = 1024;
     let plan = results.plan;
     let labels = plan.members.iter().filter_map(|member| Some((member.run, member.label?))).into_group_map();
-    let bounds = WITH_INTERVALS.iter().flat_map(|measure| ["low", "high"].map(|bound| format!("{measure}_{bound}")));
+    let (mut measures, mut with_intervals) = (Measure::COLUMNS.to_vec(), WITH_INTERVALS.to_vec());
+    let is_developed = is_developed(plan);
+    if is_developed {
+        measures.extend(Measure::DEVELOPED);
+        with_intervals.extend([Measure::FalseMatch, Measure::FalseNonMatch, Measure::Hter, Measure::Accuracy]);
+    }
+    let bounds = with_intervals.iter().flat_map(|measure| ["low", "high"].map(|bound| format!("{measure}_{bound}")));
     let header = (["run", "label"].map(String::from).into_iter().chain(plan.keys.iter().map(ToString::to_string)))
-        .chain(Measure::COLUMNS.map(|measure| measure.to_string()))
+        .chain(measures.iter().map(ToString::to_string))
         .chain(bounds)
+        .chain(is_developed.then(|| "threshold_distance".into()))
         .chain(["error".into()])
         .collect_vec();
     let row = |&index: &usize| -> Result<Row> {
         let (run, outcome) = (&plan.runs[index], results.outcome(index)?);
         let measured = outcome.as_ref().ok();
-        let intervals = WITH_INTERVALS.map(|measure| Some(in_percent(measured?.estimate(measure)?.interval())));
-        let numbers = Measure::COLUMNS
+        let intervals = with_intervals.iter().map(|&measure| Some(in_percent(measured?.estimate(measure)?.interval())));
+        let threshold =
+            measured.and_then(|run| run.record.thresholds.iter().exactly_one().ok()).map(|&only| only.into());
+        let numbers = measures
             .iter()
             .map(|&measure| measured?.value(measure))
-            .chain(intervals.iter().flat_map(|interval| [interval.map(|i| i.low), interval.map(|i| i.high)]));
+            .chain(intervals.flat_map(|interval| [interval.map(|i| i.low), interval.map(|i| i.high)]))
+            .chain(is_developed.then_some(threshold));
         let mut row = vec![run.id.clone(), labels.get(&index).into_iter().flatten().unique().join("; ")];
         row.extend(plan.keys.iter().map(|&key| run.value(key).unwrap_or("").into()));
         row.extend(numbers.map(|number| number.map(plain).unwrap_or_default()));
@@ -83,17 +102,26 @@ fn distance(value: f32) -> String {
     format!("{value:.*}", (5 - value.abs().max(1e-9).log10().floor() as i32).max(0) as usize)
 }
 
-fn predictions(id: &str, Measured { record, listing, .. }: &Measured, columns: &[String]) -> String {
+fn predictions(
+    id: &str,
+    Measured { record, listing, .. }: &Measured,
+    columns: &[String],
+    is_developed: bool,
+) -> String {
     let mut text = String::with_capacity(100 * record.probes.len());
     for probe in &record.probes {
         text += id;
         let found = [listing.subject(probe.matched), listing.name(probe.matched), &distance(probe.distance)];
-        let found = if probe.is_faceless() { [""; 3] } else { found };
+        let found = match probe.is_faceless() {
+            true if record.is_paired => [found[0], found[1], ""],
+            true => [""; 3],
+            false => found,
+        };
         [listing.name(probe.sample), listing.subject(probe.sample), found[0], found[1]]
             .into_iter()
             .for_each(|name| text.extend([",", &csv_cell(name)]));
         let _ = match probe.rank {
-            0 => write!(text, ",{},,,", found[2]),
+            rank if rank == 0 || record.is_paired => write!(text, ",{},,,", found[2]),
             _ if probe.has_failed() => write!(text, ",{},,0,", found[2]),
             rank => write!(text, ",{},{rank},{},", found[2], u8::from(rank == 1)),
         };
@@ -103,6 +131,11 @@ fn predictions(id: &str, Measured { record, listing, .. }: &Measured, columns: &
             record.theta.map_or("", |theta| if probe.distance < theta { "1" } else { "0" }),
             probe.ties_won
         );
+        match &probe.decision {
+            Some(own) => text += &format!(",{},{},{}", own.fold + 1, u8::from(own.is_rejected), own.false_matches),
+            None if is_developed => text += ",,,",
+            None => {}
+        }
         columns
             .iter()
             .for_each(|column| text.extend([",", &csv_cell(listing.metadata(probe.sample, column).unwrap_or(""))]));
@@ -120,16 +153,20 @@ pub fn write_predictions(results: &Results, file: &mut dyn Write) -> Result<()> 
         columns.extend(finished.iter().flat_map(|measured| measured.listing.columns.clone()));
     }
     let columns = columns.into_iter().unique().collect_vec();
+    let is_developed = is_developed(results.plan);
+    let own_columns = [&PREDICTION_COLUMNS[..], if is_developed { &DECISION_COLUMNS } else { &[] }].concat();
     let heading = |column: &String| {
-        if PREDICTION_COLUMNS.contains(&column.as_str()) {
+        if own_columns.contains(&column.as_str()) {
             format!(",probe.{column}")
         } else {
             format!(",{}", csv_cell(column))
         }
     };
-    writeln!(file, "{}{}", PREDICTION_COLUMNS.join(","), columns.iter().map(heading).join(""))?;
+    writeln!(file, "{}{}", own_columns.join(","), columns.iter().map(heading).join(""))?;
     let rows = |&run: &usize| {
-        Ok(results.outcome(run)?.map_or(String::new(), |measured| predictions(&runs[run].id, &measured, &columns)))
+        Ok(results
+            .outcome(run)?
+            .map_or(String::new(), |measured| predictions(&runs[run].id, &measured, &columns, is_developed)))
     };
     for batch in Vec::from_iter(0..runs.len()).chunks(16 * rayon::current_num_threads()) {
         batch

@@ -1,10 +1,12 @@
 //! A finished table, as CSV, Markdown, LaTeX and plain text.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::csv::write_csv;
-use super::latex;
+use super::{latex, latex_table};
 use crate::problem::notice;
 use crate::sweep::ledger::Ledger;
 use crate::text::{markdown, one_line};
@@ -42,17 +44,30 @@ impl Cells {
     }
 }
 
+/// A column's heading in two lines, of which the upper one spans its neighbours.
+#[derive(Debug, Clone)]
+pub struct Heading {
+    pub group: String,
+    pub own: String,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Sheet {
     pub name: String,
     pub title: String,
     pub notes: Vec<String>,
+    /// The user's own words, in place of the notes. In LaTeX they replace the title too.
+    pub caption: Option<String>,
     /// For programs: plain values, one to a cell.
     pub data: Cells,
     /// For readers.
     pub shown: Cells,
     /// How many of the shown columns are words, and so aligned left.
     pub word_columns: usize,
+    /// One for each column after those of words, if several facets make the columns.
+    pub grouped: Vec<Heading>,
+    /// The rows and columns, counted after those of words, whose values are set in bold.
+    pub bold: HashSet<[usize; 2]>,
     pub synthetic: bool,
 }
 
@@ -61,21 +76,44 @@ impl Sheet {
         if self.synthetic { format!("{} ({SYNTHETIC})", self.title) } else { self.title.clone() }
     }
 
-    pub fn save(&self, ledger: &Ledger) -> Result<()> {
+    /// A shown cell, escaped, with its value marked if it is bold.
+    pub fn spell(
+        &self,
+        [row, column]: [usize; 2],
+        escape: fn(&str) -> String,
+        embolden: fn(String) -> String,
+    ) -> String {
+        let text = &self.shown.rows[row][column];
+        if !column.checked_sub(self.word_columns).is_some_and(|column| self.bold.contains(&[row, column])) {
+            return escape(text);
+        }
+        let (value, rest) = text.split_at(text.find(' ').unwrap_or(text.len()));
+        embolden(escape(value)) + &escape(rest)
+    }
+
+    /// `spec` is the name that keeps its label apart from those of other specs' tables.
+    pub fn save(&self, ledger: &Ledger, spec: &str) -> Result<()> {
         self.data.save(ledger, &self.name, self.synthetic)?;
         ledger.put(
             &format!("{}.md", self.name),
             format!("**{}**\n\n{}", markdown(&self.heading()), self.markdown(usize::MAX)),
         )?;
-        let mut texts =
-            self.shown.rows.iter().flatten().chain(&self.shown.header).chain(&self.notes).chain([&self.title]);
+        let mut texts = self
+            .shown
+            .rows
+            .iter()
+            .flatten()
+            .chain(&self.shown.header)
+            .chain(&self.notes)
+            .chain(&self.caption)
+            .chain([&self.title]);
         if let Some(unknown) = texts.find_map(|text| latex::first_unknown(text)) {
             notice(format!(
                 "{}.tex: pdflatex shows a code in place of `{unknown}`; XeLaTeX and LuaLaTeX show it, given a font",
                 self.name
             ));
         }
-        ledger.put(&format!("{}.tex", self.name), self.latex())
+        ledger.put(&format!("{}.tex", self.name), latex_table::write(self, spec))
     }
 
     fn alignments<'a>(&self, left: &'a str, right: &'a str) -> impl Iterator<Item = &'a str> {
@@ -87,34 +125,18 @@ impl Sheet {
         let cut = (self.shown.rows.len() > max_rows).then(|| {
             format!("The first {max_rows} of {} rows; {}.csv has them all.", self.shown.rows.len(), self.name)
         });
-        self.notes.iter().chain(&cut).join(" ")
+        self.caption.as_ref().map_or(&self.notes[..], std::slice::from_ref).iter().chain(&cut).join(" ")
     }
 
     pub fn markdown(&self, max_rows: usize) -> String {
         let line = |cells: &Vec<String>| format!("| {} |\n", cells.iter().map(|cell| markdown(cell)).join(" | "));
-        let body = self.shown.rows.iter().take(max_rows).map(line).join("");
+        let cell = |place| self.spell(place, markdown, |value| format!("**{value}**"));
+        let row = |row| format!("| {} |\n", (0..self.shown.header.len()).map(|column| cell([row, column])).join(" | "));
+        let body = (0..self.shown.rows.len().min(max_rows)).map(row).join("");
         let notes = Some(markdown(&self.notes_for(max_rows)))
             .filter(|notes| !notes.is_empty())
             .map_or(String::new(), |notes| format!("\n{notes}\n"));
         format!("{}|{}|\n{body}{notes}", line(&self.shown.header), self.alignments("---", "--:").join("|"))
-    }
-
-    fn latex(&self) -> String {
-        let line = |cells: &Vec<String>| format!("{} \\\\\n", cells.iter().map(|cell| latex::escape(cell)).join(" & "));
-        let caption =
-            latex::escape(format!("{}. {}", self.heading().trim_end_matches('.'), self.notes.join(" ")).trim());
-        let label = self.name.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        let tabular = format!(
-            "\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n{}\\bottomrule\n\\end{{tabular}}",
-            self.alignments("l", "r").join(""),
-            line(&self.shown.header),
-            self.shown.rows.iter().map(line).join("")
-        );
-        // Shrunk to the line's width where it would overflow, if the document has graphicx.
-        let fit = "\\ifdefined\\resizebox\\ifdim\\wd0>\\linewidth\\sbox0{\\resizebox{\\linewidth}{!}{\\usebox0}}\\fi\\fi\n\\usebox0";
-        format!(
-            "% Needs \\usepackage{{booktabs}}.\n\\begin{{table}}\n\\centering\n\\caption{{{caption}}}\n\\label{{tab:{label}}}\n\\smallskip\n\\sbox0{{{tabular}}}\n{fit}\n\\end{{table}}\n"
-        )
     }
 
     pub fn terminal(&self, max_rows: usize) -> String {

@@ -1,16 +1,18 @@
 //! The tables that a spec declares.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::axis::facet_name;
 use super::frame::RunFrame;
-use super::grid::{Grid, Statistic};
+use super::grid::{Cell, Grid, Statistic};
 use super::published::Attached;
 use super::results::Results;
-use super::sheet::{Cells, Sheet};
+use super::sheet::{Cells, Heading, Sheet};
 use crate::spec::measure::Measure;
-use crate::spec::outputs::Table;
+use crate::spec::outputs::{Line, Table};
 use crate::spec::select::Facet;
 use crate::text::{fixed, plain, signed};
 
@@ -33,9 +35,9 @@ const BLOCKS: [Block; 6] = [
 ];
 
 pub fn decimals(measure: Measure) -> usize {
-    match measure {
+    match measure.plain() {
         _ if measure.is_count() => 0,
-        Measure::Eer => 2,
+        Measure::Eer | Measure::FalseMatch | Measure::Hter | Measure::Accuracy | Measure::AccuracyError => 2,
         _ => 1,
     }
 }
@@ -59,6 +61,20 @@ fn show(statistic: &Statistic, measure: Measure) -> String {
             .map(|published| format!("({}, {})", fixed(published, digits), signed(mean - published, digits))),
     ];
     [fixed(mean, digits)].into_iter().chain(extras.into_iter().flatten()).join(" ")
+}
+
+/// The places of the cells that show the best rate of their row or column, among those with their measure.
+fn best_cells(grid: &Grid, statistics: &[Statistic], line: Line) -> HashSet<[usize; 2]> {
+    let merit = |(cell, statistic): (&Cell, &Statistic)| {
+        let shown: f64 = fixed(statistic.mean?, decimals(cell.measure)).parse().ok()?;
+        let merit = if cell.measure.rate()?.lower_is_better() { -shown } else { shown };
+        Some((
+            (cell.at[usize::from(line == Line::Column)], cell.measure.to_string()),
+            ([cell.at[0], cell.at[1]], merit),
+        ))
+    };
+    let lines = grid.cells.iter().zip(statistics).filter_map(merit).into_group_map().into_values();
+    lines.flat_map(|cells| cells.into_iter().max_set_by(|a, b| a.1.total_cmp(&b.1))).map(|(place, _)| place).collect()
 }
 
 pub fn build(frame: &RunFrame, results: &Results, published: &[Attached], table: &Table) -> Result<Sheet> {
@@ -93,7 +109,7 @@ pub fn build(frame: &RunFrame, results: &Results, published: &[Attached], table:
 
     let by_measure = table.rows.iter().chain(&table.columns).any(|facet| *facet == Facet::Measure);
     let notes = [
-        output.caption.map(String::from),
+        output.note.map(String::from),
         (!by_measure).then(|| {
             format!(
                 "{} by {}.",
@@ -106,10 +122,17 @@ pub fn build(frame: &RunFrame, results: &Results, published: &[Attached], table:
         has("_low").then(|| INTERVAL_NOTE.into()),
         has("_published").then(|| "In parentheses: the published value, and ours minus it.".into()),
     ];
+    let grouped = |column: usize| {
+        let parts = columns.parts(column, output, false);
+        Heading { group: parts[0].clone(), own: parts[1..].iter().filter(|part| !part.is_empty()).join(", ") }
+    };
     Ok(Sheet {
         name: output.name.into(),
         title: output.title.unwrap_or(results.plan.spec.title).into(),
         notes: notes.into_iter().flatten().collect(),
+        caption: output.caption.map(String::from),
+        bold: table.bold.map(|line| best_cells(&grid, &statistics, line)).unwrap_or_default(),
+        grouped: (0..columns.places.len()).filter(|_| table.columns.len() > 1).map(grouped).collect(),
         data,
         shown,
         word_columns: table.rows.len(),

@@ -16,12 +16,12 @@ use crate::sweep::timings::{ROUNDS, Race, Times};
 fn race<'a>(frame: &RunFrame<'a>, claim: &'a Timing) -> Result<Race<'a>> {
     let common = frame.filter(&claim.common)?;
     let only_run = |side: &Selector| -> Result<_> {
-        let run = common.filter(side)?.runs()?.into_iter().exactly_one().ok().map(|run| &frame.plan.runs[run]);
-        Ok(run.filter(|run| run.sources.is_empty()))
+        let run = common.filter(side)?.runs()?.into_iter().exactly_one().ok().and_then(|run| frame.plan.runs.get(run));
+        Ok(run.filter(|run| run.sources.is_empty() && !run.is_paired()))
     };
     match [only_run(&claim.sides[0])?, only_run(&claim.sides[1])?] {
         [Some(a), Some(b)] if a.id != b.id && a.selection == b.selection => Ok(Race { claim, runs: [a, b] }),
-        _ => Err(claim.at.error("`faster` and `slower` must each select one run, on the same images")),
+        _ => Err(claim.at.error("`faster` and `slower` must each select one run, on the same images, without `pairs`")),
     }
 }
 

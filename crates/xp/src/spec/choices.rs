@@ -1,6 +1,6 @@
 //! The words that the runner's own parameters can be set to, each beside what it means.
 
-use perifuse::fusion::{Cohort, Normalisation};
+use perifuse::fusion::{Cohort, Normalisation, Rule};
 use perifuse::image::Resize;
 use perifuse::matching::Metric;
 use perifuse::parameters::Choices;
@@ -51,6 +51,9 @@ pub const SCALINGS: Choices<Scaling, 2> =
     [("unit-variance", Scaling::UnitVariance), ("unit-length", Scaling::UnitLength)];
 pub const NORMALISATIONS: Choices<Normalisation, 2> =
     [("z-score", Normalisation::ZScore), ("min-max", Normalisation::MinMax)];
+pub const RULES: Choices<Rule, 3> = [("sum", Rule::Sum), ("logistic", Rule::Logistic), ("adaptive", Rule::Adaptive)];
+/// Whether templates are averaged.
+pub const TEMPLATES: Choices<bool, 2> = [("nearest", false), ("mean", true)];
 pub const COHORTS: Choices<Cohort, 2> = [("training", Cohort::Training), ("gallery", Cohort::Gallery)];
 pub const PROJECTIONS: Choices<ProjectionKind, 3> =
     [("none", ProjectionKind::None), ("wccn", ProjectionKind::Wccn), ("lda", ProjectionKind::Lda)];

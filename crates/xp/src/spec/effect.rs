@@ -76,6 +76,18 @@ impl Effects {
     }
 }
 
+const ANY_DEPENDENCY: &str = "what it depends on";
+
+/// What a parameter needs if it is to apply, where its name does not tell.
+fn dependency(key: Key) -> &'static str {
+    match key.parameter.name {
+        "threshold" => "`dev`, `folds` or `pairs`",
+        "score.rule" => "`method = \"score\"`",
+        name if name.starts_with("augment.") => "a `projection`, and views that read images",
+        _ => ANY_DEPENDENCY,
+    }
+}
+
 impl History {
     fn finding(&self, message: String, is_refused: bool) -> Option<Finding> {
         Some(Finding { at: self.at, message, is_refused })
@@ -88,8 +100,10 @@ impl History {
                 format!("`{key}` has no effect where the spec's `{hider}` applies; set `{hider}` too, or in its place"),
                 true,
             ),
-            (None, _) if !self.is_applied => self
-                .finding(format!("`{key}` applies to none of the runs; leave it out, or set what it depends on"), true),
+            (None, _) if !self.is_applied => self.finding(
+                format!("`{key}` applies to none of the runs; leave it out, or set {}", dependency(key)),
+                true,
+            ),
             (None, Some(Choice { key: hider, value, .. })) => self.finding(
                 format!("`{key}` was set, but the spec's `{hider}` = {value} still holds where it applies"),
                 false,
@@ -116,6 +130,8 @@ impl History {
             Some(Choice { key: hider, .. }) if is_list => {
                 self.finding(format!("`{key}` is not swept where `{hider}` takes its place"), false)
             }
+            None if !self.is_applied && dependency(key) != ANY_DEPENDENCY => self
+                .finding(format!("`{key}` applies to none of the runs; it needs {}", dependency(key)), is_as_written),
             None if !self.is_applied => {
                 self.finding(format!("`{key}` applies to none of the runs"), is_list && is_as_written)
             }

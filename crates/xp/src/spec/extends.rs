@@ -9,6 +9,7 @@ use super::key::Key;
 use super::kind::Kind;
 use super::layer::{Layer, Setting};
 use super::node::{Node, Origin, keep};
+use super::select::Selector;
 use super::{BUILT_IN, Spec};
 use crate::limits::EXTENDED_SPECS;
 
@@ -77,23 +78,30 @@ fn side_by_side(parents: Vec<Spec>) -> Spec {
             parent.sweeps.push(Layer::default());
         }
         let count = parent.sweeps.len();
-        for mut sweep in parent.sweeps {
+        for mut sweep in std::mem::take(&mut parent.sweeps) {
             sweep.inherited = Layer::of(sweep.inherited).under(&parent.base).settings;
             all.sweeps.push(Layer { label: sweep.label.or(Some(label)), ..sweep });
         }
-        let claims = parent.claims.iter_mut().map(|claim| &mut claim.common);
-        for selector in claims.chain(parent.published.iter_mut().map(|entry| &mut entry.selector)) {
+        for selector in parent.inherited_selectors() {
             let own = selector.sweeps.take().unwrap_or(0..count);
             selector.sweeps = Some(first + own.start..first + own.end);
         }
         all.view_names.add(parent.view_names);
         all.claims.extend(parent.claims);
+        all.selects.extend(parent.selects);
         all.published.extend(parent.published);
     }
     all
 }
 
 impl Spec {
+    /// Those of what a spec hands on to one that extends it.
+    pub(super) fn inherited_selectors(&mut self) -> impl Iterator<Item = &mut Selector> {
+        (self.claims.iter_mut().map(|claim| &mut claim.common))
+            .chain(self.published.iter_mut().map(|entry| &mut entry.selector))
+            .chain(self.selects.iter_mut().map(|select| &mut select.selector))
+    }
+
     /// Makes its paths hold from the spec that extends it, which finds it in `folder`.
     fn with_paths_from(mut self, folder: &Path, at: Origin) -> Self {
         let layers = self.sweeps.iter_mut().chain([&mut self.base]);
@@ -121,7 +129,7 @@ impl Spec {
         if dataset.is_some_and(|setting| setting.values.iter().all(|name| !["muct", "synthetic"].contains(name))) {
             let is_about_muct = |setting: &Setting| {
                 setting.at.file.starts_with(BUILT_IN_MARK)
-                    && ["subjects", "images", "crop"].map(Key::of).contains(&setting.key)
+                    && ["subjects", "images", "crop", "eyes"].map(Key::of).contains(&setting.key)
             };
             self.base.settings.retain(|setting| !is_about_muct(setting));
             self.sweeps.iter_mut().for_each(|sweep| sweep.inherited.retain(|setting| !is_about_muct(setting)));

@@ -4,6 +4,7 @@
 use itertools::Itertools;
 use perifuse::fusion::Method;
 use perifuse::image::{Crop, Rectangle, Region, Size};
+use perifuse::metrics::Criterion;
 use perifuse::parameters::{Kind as Plain, meaning, words};
 use perifuse::protocol::Filter;
 use perifuse::wording::suggest;
@@ -14,7 +15,7 @@ use crate::dataset::count_of;
 use crate::dataset::layout::Exclusions;
 use crate::dataset::matrix::ColumnRanges;
 use crate::dataset::pattern::Pattern;
-use crate::limits::{SAMPLES, VIEWS};
+use crate::limits::{FOLDS, SAMPLES, VIEWS};
 
 #[derive(Debug, Clone, Copy)]
 pub enum Kind {
@@ -30,6 +31,9 @@ pub enum Kind {
     Size,
     Components,
     Subjects,
+    Development,
+    Folds,
+    Threshold,
     Pattern,
     Globs,
     Filter,
@@ -51,6 +55,16 @@ pub fn parse_region(text: &str) -> Option<Region> {
     })
 }
 
+fn false_match_percent(text: &str) -> Option<f64> {
+    let (name, rate) = text.split_once('=')?;
+    rate.trim_end_matches('%').trim().parse().ok().filter(|&rate| name.trim() == "fmr" && rate > 0.0 && rate < 100.0)
+}
+
+pub fn parse_criterion(text: &str) -> Option<Criterion> {
+    let named = meaning(text, &[("eer", Criterion::EqualError), ("accuracy", Criterion::Accuracy)]);
+    named.or(false_match_percent(text).map(|rate| Criterion::FalseMatchRate(rate / 100.0)))
+}
+
 impl Kind {
     pub fn describe(&self) -> String {
         let quoted = |names: &[&str]| names.iter().map(|name| format!("`{name}`")).join(", ");
@@ -69,6 +83,9 @@ impl Kind {
             Self::Size => format!("a size such as `\"150x130\"`, up to the limit of {} a side", Crop::MAX_SIDE),
             Self::Components => "`all`, `none`, a count, or a fraction between 0 and 1".into(),
             Self::Subjects => format!("`all`, a count up to {SAMPLES}, or ids and ranges"),
+            Self::Development => "`none`, `given`, a count, or ids and ranges".into(),
+            Self::Folds => format!("`none`, or a whole number from 2 to {FOLDS}"),
+            Self::Threshold => "`eer`, `accuracy`, or a false-match rate in percent such as `\"fmr=0.1\"`".into(),
             Self::Pattern => "a pattern such as `\"{role}/{subject}_*.jpg\"`".into(),
             Self::Globs => "`none`, or globs joined by commas, such as `\"*Ambient*,*.bak\"`".into(),
             Self::Filter => "`all`, or conditions such as `\"camera=b+c\"`".into(),
@@ -109,6 +126,14 @@ impl Kind {
             }
             Self::Subjects if matches!(node.item, Item::Text(_)) => word(&["all"]).or_else(|| subject_ids(typed)),
             Self::Subjects => count(SAMPLES as i64),
+            Self::Development if matches!(node.item, Item::Text(_)) => {
+                word(&["none", "given"]).or_else(|| subject_ids(typed))
+            }
+            Self::Development => count(SAMPLES as i64),
+            Self::Folds => word(&["none"]).or(Plain::Whole(2, FOLDS as i64).canonical(typed)),
+            Self::Threshold => {
+                word(&["eer", "accuracy"]).or(false_match_percent(&text).map(|rate| format!("fmr={rate}")))
+            }
             Self::Pattern => Pattern::parse(&with_slashes).map(|_| Some(with_slashes))?,
             Self::Globs => word(&["none"])
                 .or(Exclusions::parse(&with_slashes).map(|_| (!typed.is_empty()).then_some(with_slashes))?),

@@ -75,10 +75,13 @@ pub fn flatten<'a>(name: &str, table: &'a Node) -> Result<Vec<(String, &'a Node)
     Ok(flat)
 }
 
-/// `[base]`, a `[[sweep]]` or `[readings]`.
+/// `[base]`, a `[[sweep]]`, a `[[condition]]` or `[readings]`.
 #[derive(Debug, Clone, Default)]
 pub struct Layer {
     pub label: Option<Text>,
+    /// In a sweep that is repeated under a `[[condition]]`: that one's label, and the parameter that gives its level.
+    pub condition: Option<Text>,
+    pub level: Option<Key>,
     /// In `[readings]`: the measures that stand in turn for `rank1`.
     pub measures: Vec<Measure>,
     pub settings: Vec<Setting>,
@@ -94,7 +97,7 @@ impl Layer {
     pub fn read(name: &str, table: &Node) -> Result<Self> {
         let mut layer = Self::default();
         for (key, node) in flatten(name, table)? {
-            if key == "label" && name == "sweep" {
+            if key == "label" && ["sweep", "condition"].contains(&name) {
                 layer.label = Some(node.text("label")?);
                 continue;
             } else if key == "measure" && name == "readings" {
@@ -119,7 +122,7 @@ impl Layer {
     pub fn under(mut self, other: &Self) -> Self {
         other.settings.iter().for_each(|setting| self.remove(setting.key));
         self.settings.extend_from_slice(&other.settings);
-        Self { label: other.label, ..self }
+        Self { label: other.label, condition: other.condition, level: other.level, ..self }
     }
 
     pub fn combinations(&self) -> usize {

@@ -6,6 +6,7 @@ use anyhow::Result;
 use perifuse::metrics::Rate;
 
 use super::node::Node;
+use super::run::{Division, Run};
 use perifuse::wording::suggest;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -23,6 +24,15 @@ pub enum Measure {
     LeakedProbes,
     /// The probes that show no face, or whose subject's gallery images show none.
     FailedProbes,
+    /// This and the next three are taken at the threshold of the development subjects.
+    FalseMatch,
+    FalseNonMatch,
+    Hter,
+    Accuracy,
+    /// The standard error of the folds' accuracies.
+    AccuracyError,
+    /// Another measure, on the development subjects. Over several folds it is their mean.
+    Dev(&'static Measure),
 }
 
 impl Measure {
@@ -47,21 +57,68 @@ impl Measure {
         Self::FailedProbes,
     ];
 
+    /// The columns that it has too, if some run has development subjects.
+    pub const DEVELOPED: [Self; 8] = [
+        Self::FalseMatch,
+        Self::FalseNonMatch,
+        Self::Hter,
+        Self::Accuracy,
+        Self::AccuracyError,
+        Self::Dev(&Self::Rank(1)),
+        Self::Dev(&Self::Eer),
+        Self::Dev(&Self::Hter),
+    ];
+
+    fn listed() -> impl Iterator<Item = Self> + Clone {
+        Self::COLUMNS.into_iter().chain(Self::DEVELOPED)
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         let name = name.to_lowercase();
+        if let Some(inner) = name.strip_prefix("dev_").filter(|inner| !inner.starts_with("dev_")) {
+            return Some(Self::named(inner)?.on_development());
+        }
         let rank = name.strip_prefix("rank").and_then(|rank| rank.parse().ok()).filter(|&rank| rank > 0);
-        rank.map(Self::Rank).or(Self::COLUMNS.into_iter().find(|measure| measure.to_string() == name))
+        rank.map(Self::Rank).or(Self::listed().find(|measure| measure.to_string() == name))
     }
 
     pub fn read(node: &Node) -> Result<Self> {
         let name = node.text("a measure")?;
         Self::named(name).ok_or_else(|| {
             node.at
-                .error(format_args!("unknown measure `{name}`{}", suggest(name, Self::COLUMNS.map(|m| m.to_string()))))
+                .error(format_args!("unknown measure `{name}`{}", suggest(name, Self::listed().map(|m| m.to_string()))))
         })
     }
 
-    /// A count has none.
+    pub fn on_development(self) -> Self {
+        Self::Dev(Box::leak(self.plain().into()))
+    }
+
+    /// What is measured, on whichever subjects.
+    pub fn plain(self) -> Self {
+        if let Self::Dev(&inner) = self { inner } else { self }
+    }
+
+    /// Why a run cannot have it, if it cannot.
+    pub fn objection(self, run: &Run) -> Option<&'static str> {
+        match self {
+            Self::Accuracy | Self::AccuracyError if !run.is_paired() => Some("needs `pairs`"),
+            Self::FalseMatch | Self::FalseNonMatch | Self::Hter | Self::Dev(_) if run.division == Division::None => {
+                Some("needs development subjects; set `dev` or `folds`")
+            }
+            Self::Dev(inner) => inner.objection(run),
+            _ if run.is_paired() && self.needs_gallery() => {
+                Some("needs a gallery; with `pairs`, use `accuracy` or `eer`")
+            }
+            _ => None,
+        }
+    }
+
+    pub fn needs_gallery(self) -> bool {
+        matches!(self, Self::Rank(_) | Self::Rank1Theta | Self::Dir(_) | Self::StrangerProbes | Self::LeakedProbes)
+    }
+
+    /// A count has none, and neither has a standard error.
     pub fn rate(self) -> Option<Rate> {
         match self {
             Self::Rank(rank) => Some(Rate::Rank(rank)),
@@ -69,12 +126,17 @@ impl Measure {
             Self::Eer => Some(Rate::Eer),
             Self::Fnmr(at) => Some(Rate::Fnmr(Self::FALSE_MATCH_RATES[at])),
             Self::Dir(at) => Some(Rate::Dir(Self::FALSE_ALARM_RATES[at])),
-            Self::Probes | Self::Correct | Self::StrangerProbes | Self::LeakedProbes | Self::FailedProbes => None,
+            Self::FalseMatch => Some(Rate::FalseMatch),
+            Self::FalseNonMatch => Some(Rate::FalseNonMatch),
+            Self::Hter => Some(Rate::HalfTotalError),
+            Self::Accuracy => Some(Rate::Accuracy),
+            Self::Dev(inner) => inner.rate(),
+            _ => None,
         }
     }
 
     pub fn is_count(self) -> bool {
-        self.rate().is_none()
+        self.rate().is_none() && self.plain() != Self::AccuracyError
     }
 
     /// The heading of an axis or a column.
@@ -85,6 +147,10 @@ impl Measure {
             Self::Eer => "EER (%)".into(),
             Self::Fnmr(at) => format!("FNMR at {}% FMR (%)", 100.0 * Self::FALSE_MATCH_RATES[at]),
             Self::Dir(at) => format!("DIR at {}% false alarms (%)", 100.0 * Self::FALSE_ALARM_RATES[at]),
+            Self::FalseMatch | Self::FalseNonMatch | Self::Hter => format!("{} (%)", self.to_string().to_uppercase()),
+            Self::Accuracy => "Accuracy (%)".into(),
+            Self::AccuracyError => "Standard error".into(),
+            Self::Dev(inner) => format!("Development: {}", inner.title()),
             count => count.to_string().replace('_', " "),
         }
     }
@@ -103,6 +169,12 @@ impl fmt::Display for Measure {
             Self::StrangerProbes => f.write_str("stranger_probes"),
             Self::LeakedProbes => f.write_str("leaked_probes"),
             Self::FailedProbes => f.write_str("failed_probes"),
+            Self::FalseMatch => f.write_str("fmr"),
+            Self::FalseNonMatch => f.write_str("fnmr"),
+            Self::Hter => f.write_str("hter"),
+            Self::Accuracy => f.write_str("accuracy"),
+            Self::AccuracyError => f.write_str("accuracy_se"),
+            Self::Dev(inner) => write!(f, "dev_{inner}"),
         }
     }
 }

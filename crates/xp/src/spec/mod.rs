@@ -1,6 +1,8 @@
 //! From TOML to a validated list of runs.
 
+pub mod breakdown;
 mod choices;
+mod conditions;
 pub mod effect;
 mod extends;
 pub mod key;
@@ -20,14 +22,17 @@ pub mod views;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use crate::problem::usage;
 use crate::{files, limits};
+use breakdown::Breakdown;
 use extends::Ancestry;
 use key::Key;
 use layer::{Layer, Setting};
+use measure::Measure;
 use node::{Node, Origin, Text, keep};
-use outputs::{Chart, Claim, Published, Table, Timing};
+use outputs::{Chart, Claim, Published, Select, Table, Timing};
 use select::{Facet, Selector};
 use views::ViewNames;
 
@@ -54,6 +59,7 @@ pub struct Spec {
     pub readings: Layer,
     /// The `--set` arguments.
     pub overrides: Vec<String>,
+    pub selects: Vec<Select>,
     pub tables: Vec<Table>,
     pub charts: Vec<Chart>,
     pub claims: Vec<Claim>,
@@ -109,7 +115,9 @@ impl Spec {
             "extends",
             "base",
             "sweep",
+            "condition",
             "readings",
+            "select",
             "table",
             "chart",
             "claim",
@@ -137,6 +145,8 @@ impl Spec {
         spec.base = spec.base.under(&layer("base")?);
         spec.readings = layer("readings")?;
         spec.sweeps.extend(fields.each("sweep", |node| Layer::read("sweep", node))?);
+        fields.get("condition").map(|conditions| spec.repeat_under(conditions)).transpose()?;
+        spec.selects.extend(fields.each("select", Select::read)?);
         spec.claims.extend(fields.each("claim", Claim::read)?);
         spec.published.extend(fields.each("published", Published::read)?);
         spec.tables = fields.each("table", Table::read)?;
@@ -161,8 +171,8 @@ impl Spec {
             // What was typed about the spec's own runs may be false of these.
             let note = Some(keep(format!("Run with {}.", overrides.join(", "))));
             self.description = note;
-            self.tables.iter_mut().for_each(|table| table.output.caption = note);
-            self.charts.iter_mut().for_each(|chart| chart.output.caption = note);
+            self.tables.iter_mut().for_each(|table| table.output.note = note);
+            self.charts.iter_mut().for_each(|chart| chart.output.note = note);
         }
         self.overrides = overrides.to_vec();
         self.check_names(&self.view_names.with_those_of(self.settings()))?;
@@ -191,6 +201,18 @@ impl Spec {
             .chain(self.claims.iter().flat_map(|claim| claim.sides.iter().chain([&claim.common])))
             .chain(self.timings.iter().flat_map(|timing| timing.sides.iter().chain([&timing.common])))
             .chain(self.published.iter().map(|entry| &entry.selector))
+            .chain(self.selects.iter().map(|select| &select.selector))
+    }
+
+    /// The groups of probes whose EER a table, a chart or a claim asks for.
+    pub fn breakdowns_of_eer(&self) -> Vec<Breakdown> {
+        let has_eer = |measures: &[Measure]| measures.iter().any(|measure| measure.plain() == Measure::Eer);
+        (self.tables.iter().filter(|table| has_eer(&table.output.measures)).map(Table::breakdown))
+            .chain(self.charts.iter().filter(|chart| has_eer(&chart.output.measures)).map(Chart::breakdown))
+            .chain(self.claims.iter().filter(|claim| has_eer(&[claim.measure])).flat_map(Claim::breakdowns))
+            .filter(|breakdown| !breakdown.is_whole())
+            .unique()
+            .collect()
     }
 
     /// What the axes of its tables and charts go by, each with where its table or chart was written.
@@ -201,6 +223,9 @@ impl Spec {
         }
         for chart in &self.charts {
             facets.extend(chart.facets().concat().into_iter().map(|facet| (facet, chart.output.at)));
+        }
+        for select in &self.selects {
+            facets.extend(select.over.iter().map(|&key| (Facet::Parameter(key), select.at)));
         }
         facets
     }

@@ -2,6 +2,8 @@
 
 use anyhow::Result;
 
+use super::breakdown::Breakdown;
+use super::key::Key;
 use super::layer::flatten;
 use super::measure::Measure;
 use super::node::{Fields, Node, Origin, Text};
@@ -12,7 +14,10 @@ use super::select::{Facet, Selector};
 pub struct Output {
     pub name: Text,
     pub title: Option<Text>,
+    /// It takes the place of all the notes.
     pub caption: Option<Text>,
+    /// It comes before the notes that xp writes.
+    pub note: Option<Text>,
     pub selector: Selector,
     pub measures: Vec<Measure>,
     pub intervals: Option<bool>,
@@ -21,7 +26,7 @@ pub struct Output {
     pub at: Origin,
 }
 
-const OUTPUT_KEYS: [&str; 6] = ["name", "title", "caption", "where", "intervals", "names"];
+const OUTPUT_KEYS: [&str; 7] = ["name", "title", "caption", "note", "where", "intervals", "names"];
 
 impl Output {
     pub fn plain(name: Text, at: Origin) -> Self {
@@ -29,6 +34,7 @@ impl Output {
             name,
             title: None,
             caption: None,
+            note: None,
             selector: Selector::default(),
             measures: vec![Measure::Rank(1)],
             intervals: None,
@@ -37,7 +43,16 @@ impl Output {
         }
     }
 
+    /// How it divides the probes, with these facets on its axes.
+    pub fn breakdown(&self, facets: &[Facet]) -> Breakdown {
+        let columns = facets.iter().filter_map(|facet| facet.probe_column()).collect();
+        Breakdown { filters: self.selector.probes.clone(), columns }
+    }
+
     fn read(fields: &Fields, measure_key: &str) -> Result<Self> {
+        if let Some((note, _)) = fields.get("note").zip(fields.get("caption")) {
+            return Err(note.at.error("a `caption` is the whole text, so it leaves no place for a `note`"));
+        }
         let node = fields.need("name")?;
         let name = node.text("name")?;
         if !(1..=100).contains(&name.len())
@@ -54,6 +69,7 @@ impl Output {
             name,
             title: fields.text("title")?,
             caption: fields.text("caption")?,
+            note: fields.text("note")?,
             selector: Selector::read("where", fields.get("where"))?,
             measures: if measures.is_empty() { vec![Measure::Rank(1)] } else { measures },
             intervals: fields.flag("intervals")?,
@@ -71,11 +87,23 @@ pub struct Table {
     pub output: Output,
     pub rows: Vec<Facet>,
     pub columns: Vec<Facet>,
+    pub bold: Option<Line>,
+}
+
+/// What the best value is looked for in.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Line {
+    Row,
+    Column,
 }
 
 impl Table {
+    pub fn breakdown(&self) -> Breakdown {
+        self.output.breakdown(&[&self.rows[..], &self.columns].concat())
+    }
+
     pub fn read(node: &Node) -> Result<Self> {
-        let fields = node.fields("a table", &[&OUTPUT_KEYS[..], &["rows", "columns", "value"]].concat())?;
+        let fields = node.fields("a table", &[&OUTPUT_KEYS[..], &["rows", "columns", "value", "bold"]].concat())?;
         let (rows, mut columns) = (fields.each("rows", Facet::read)?, fields.each("columns", Facet::read)?);
         let output = Output::read(&fields, "value")?;
         if (columns.is_empty() || output.measures.len() > 1)
@@ -83,7 +111,9 @@ impl Table {
         {
             columns.push(Facet::Measure);
         }
-        Ok(Self { output, rows, columns })
+        let lines =
+            [("true", Some(Line::Column)), ("column", Some(Line::Column)), ("row", Some(Line::Row)), ("false", None)];
+        Ok(Self { output, rows, columns, bold: fields.choice("bold", &lines)?.flatten() })
     }
 }
 
@@ -115,13 +145,19 @@ pub struct Chart {
     pub panels: Vec<Facet>,
     pub axes: [AxisOptions; 2],
     pub single_column: bool,
+    /// In inches.
+    pub height: Option<f64>,
+    /// Whether all panels have one range along x, if the spec says.
+    pub shared_x: Option<bool>,
 }
 
 impl Chart {
     pub fn read(node: &Node) -> Result<Self> {
         use ChartKind::*;
-        const KEYS: [&str; 11] =
-            ["kind", "x", "y", "value", "series", "panels", "x_title", "y_title", "x_limits", "y_limits", "width"];
+        const KEYS: [&str; 13] = [
+            "kind", "x", "y", "value", "series", "panels", "x_title", "y_title", "x_limits", "y_limits", "width",
+            "height", "shared_x",
+        ];
         const KINDS: [(&str, ChartKind); 8] = [
             ("line", Line),
             ("bar", Bar),
@@ -135,10 +171,12 @@ impl Chart {
         let fields = node.fields("a chart", &[&OUTPUT_KEYS[..], &KEYS].concat())?;
         let kind = fields.choice("kind", &KINDS)?.unwrap_or(Line);
         let (needed, unused): (&[&str], &[&str]) = match kind {
-            Line | Bar => (&["x"], &["value"]),
-            Heatmap => (&["x", "y"], &["series", "intervals", "x_limits", "y_limits"]),
-            Claims => (&[], &["x", "y", "value", "series", "panels", "where", "intervals", "y_limits"]),
-            _ => (&[], &["x", "y", "value", "intervals"]),
+            Line => (&["x"], &["value"]),
+            Bar => (&["x"], &["value", "shared_x"]),
+            Heatmap => (&["x", "y"], &["series", "intervals", "x_limits", "y_limits", "shared_x"]),
+            Claims => (&[], &["x", "y", "value", "series", "panels", "where", "intervals", "y_limits", "shared_x"]),
+            Scores => (&[], &["x", "y", "value", "intervals"]),
+            Cmc | Roc | Det => (&[], &["x", "y", "value", "intervals", "shared_x"]),
         };
         needed.iter().try_for_each(|key| fields.need(key).map(drop))?;
         if let Some((key, node)) = unused.iter().find_map(|key| Some((key, fields.get(key)?))) {
@@ -172,18 +210,68 @@ impl Chart {
             panels: fields.each("panels", Facet::read)?,
             axes: [axis("x")?, axis("y")?],
             single_column: fields.choice("width", &[("single", true), ("double", false)])?.unwrap_or(false),
+            height: fields.get("height").map(height_of).transpose()?,
+            shared_x: fields.flag("shared_x")?,
         };
+        if chart.shared_x == Some(false) && chart.axes[0].limits.is_some() {
+            return Err(fields.at.error("`x_limits` holds for every panel, so it leaves `shared_x = false` no effect"));
+        } else if [Roc, Det, Scores].contains(&kind) {
+            // These draw every comparison, so they need nothing of a run but that it has probes.
+            chart.output.measures = vec![Measure::Probes];
+        }
         if chart.output.measures.len() > 1 && !chart.facets().concat().contains(&Facet::Measure) {
             chart.series.push(Facet::Measure);
         }
-        if kind == Scores && chart.facets().concat().iter().any(|facet| matches!(facet, Facet::Probe(_))) {
+        if kind == Scores && !chart.breakdown().is_whole() {
             return Err(fields.at.error("score distributions cannot be broken down by `probe.` columns"));
         }
         Ok(chart)
     }
 
+    pub fn breakdown(&self) -> Breakdown {
+        self.output.breakdown(&self.facets().concat())
+    }
+
     pub fn facets(&self) -> [&[Facet]; 3] {
         [&self.panels, &self.series, &self.x]
+    }
+}
+
+fn height_of(node: &Node) -> Result<f64> {
+    let inches = Some(node.number("height")?).filter(|inches| (1.0..=20.0).contains(inches));
+    inches.ok_or_else(|| node.at.error("`height` is in inches, from 1 to 20"))
+}
+
+/// "Of these runs, take the one that is best on the development subjects."
+#[derive(Debug, Clone)]
+pub struct Select {
+    /// What tables, charts and claims call the chosen run.
+    pub label: Text,
+    pub selector: Selector,
+    /// The parameters that are chosen.
+    pub over: Vec<Key>,
+    /// The first decides, and each later one breaks ties.
+    pub by: Vec<Measure>,
+    pub at: Origin,
+}
+
+impl Select {
+    pub fn read(node: &Node) -> Result<Self> {
+        let fields = node.fields("a selection", &["label", "where", "over", "by"])?;
+        let key = |node: &Node| Key::parse(node.text("over")?).map_err(|cause| node.at.error(cause));
+        let (over, by) = (fields.each("over", key)?, fields.each("by", Measure::read)?);
+        if over.is_empty() {
+            return Err(fields.at.error("a selection needs `over`: the parameters that it chooses"));
+        } else if let Some(count) = by.iter().find(|measure| measure.rate().is_none()) {
+            return Err(fields.at.error(format_args!("`by` must be a rate, and `{count}` is none")));
+        }
+        Ok(Self {
+            label: fields.text("label")?.unwrap_or(super::run::CHOSEN),
+            selector: Selector::read("where", fields.get("where"))?.without_probes(fields.at)?,
+            over,
+            by: if by.is_empty() { vec![Measure::Eer] } else { by.into_iter().map(Measure::plain).collect() },
+            at: fields.at,
+        })
     }
 }
 
@@ -201,15 +289,22 @@ impl Claim {
     pub fn read(node: &Node) -> Result<Self> {
         let fields = node.fields("a claim", &["text", "where", "better", "worse", "measure"])?;
         let measure = fields.get("measure").map_or(Ok(Measure::Rank(1)), Measure::read)?;
-        if measure.is_count() {
+        if measure.rate().is_none() {
             return Err(fields
                 .need("measure")?
                 .at
-                .error(format_args!("a claim's `measure` must be a rate, and `{measure}` is a count")));
+                .error(format_args!("a claim's `measure` must be a rate, and `{measure}` is a count or an error")));
         }
         let side = |key| Selector::read(key, Some(fields.need(key)?));
         let (text, common) = (fields.need("text")?.text("text")?, Selector::read("where", fields.get("where"))?);
         Ok(Self { text, common, sides: [side("better")?, side("worse")?], measure, at: fields.at })
+    }
+
+    /// The probes that count on each side.
+    pub fn breakdowns(&self) -> [Breakdown; 2] {
+        self.sides
+            .each_ref()
+            .map(|side| Breakdown { filters: [&self.common.probes[..], &side.probes].concat(), columns: Vec::new() })
     }
 }
 
@@ -226,7 +321,7 @@ impl Published {
     pub fn read(node: &Node) -> Result<Self> {
         let (values, keys): (Vec<_>, Vec<_>) =
             flatten("published", node)?.into_iter().partition(|(key, _)| Measure::named(key).is_some());
-        let selector = Selector::from_entries(keys)?;
+        let selector = Selector::from_entries(keys)?.without_probes(node.at)?;
         match values.first().and_then(|(name, value)| Some((name, Measure::named(name)?, value))) {
             Some((name, measure, value)) if values.len() == 1 => {
                 Ok(Self { selector, measure, value: value.number(name)?, at: node.at })
@@ -266,11 +361,10 @@ impl Timing {
             "stage",
             &[("matching", Stage::Matching), ("identifying", Stage::Identifying), ("total", Stage::Total)],
         )?;
-        let side = |key| Selector::read(key, Some(fields.need(key)?));
-        let (text, common) = (fields.need("text")?.text("text")?, Selector::read("where", fields.get("where"))?);
+        let side = |key| Selector::read(key, Some(fields.need(key)?))?.without_probes(fields.at);
         Ok(Self {
-            text,
-            common,
+            text: fields.need("text")?.text("text")?,
+            common: Selector::read("where", fields.get("where"))?.without_probes(fields.at)?,
             sides: [side("faster")?, side("slower")?],
             stage: stage.unwrap_or(Stage::Total),
             at: fields.at,

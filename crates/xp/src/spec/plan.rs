@@ -1,6 +1,7 @@
 //! A spec's sweeps, multiplied out.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -25,6 +26,8 @@ pub struct Member {
     /// The sweep's place in the spec.
     pub sweep: usize,
     pub label: Option<Text>,
+    pub condition: Option<Text>,
+    pub level: Option<Text>,
     /// Which combination of `[readings]` it belongs to.
     pub reading: usize,
 }
@@ -94,11 +97,22 @@ impl Plan {
                     if index == runs.len() {
                         runs.push(run);
                     }
-                    members.push(Member { run: index, sweep, label: layer.label, reading });
+                    let level =
+                        choices.iter().find(|choice| Some(choice.key) == layer.level).map(|choice| choice.value);
+                    members.push(Member {
+                        run: index,
+                        sweep,
+                        label: layer.label,
+                        condition: layer.condition,
+                        level,
+                        reading,
+                    });
                 }
             }
         }
-        let (findings, keys) = (effects.findings(&spec), columns_for(&spec));
+        note_what_runs_share(&spec, &mut runs);
+        let (mut findings, keys) = (effects.findings(&spec), columns_for(&spec));
+        findings.extend(sweep_of_probes(&spec, &runs));
         Ok(Self {
             spec,
             runs,
@@ -120,18 +134,41 @@ impl Plan {
     }
 
     /// A parameter, other than the seed, in which these runs differ.
-    pub fn free_key(&self, runs: &[usize]) -> Option<Key> {
-        let differs = |key: &Key| !key.is_seed() && !runs.iter().map(|&run| self.runs[run].value(*key)).all_equal();
+    pub fn free_key(&self, runs: &[&Run]) -> Option<Key> {
+        let differs = |key: &Key| !key.is_seed() && !runs.iter().map(|run| run.value(*key)).all_equal();
         if runs.len() < 2 {
             return None;
         }
         // One that takes several values says more than one that merely does not apply to some.
-        self.varying(runs.iter().map(|&run| &self.runs[run])).into_iter().chain(self.keys.iter().copied()).find(differs)
+        self.varying(runs.iter().copied()).into_iter().chain(self.keys.iter().copied()).find(differs)
     }
 
     pub fn is_synthetic(&self) -> bool {
         self.catalogue.values().any(|contents| contents.synthetic)
     }
+}
+
+fn note_what_runs_share(spec: &Spec, runs: &mut [Run]) {
+    let breakdowns: Arc<[_]> = spec.breakdowns_of_eer().into();
+    let probes_of = |run: &Run| (run.selection.clone(), run.protocol.clone());
+    let damaged: HashSet<_> = runs.iter().filter(|run| run.damage.is_some()).map(probes_of).collect();
+    for run in runs {
+        run.breakdowns = breakdowns.clone();
+        run.is_beside_damage = !damaged.is_empty() && damaged.contains(&probes_of(run));
+    }
+}
+
+/// Groups that are each measured as a run look fairer to each other than they would be in one system.
+fn sweep_of_probes(spec: &Spec, runs: &[Run]) -> Option<Finding> {
+    let key = Key::of("probe.where");
+    let at = spec.settings().find(|setting| setting.key == key)?.at;
+    let message = "each value of `probe.where` is a run with thresholds of its own; to compare groups at one threshold, \
+        set `dev` or `folds`, and put a `probe.` column on an axis";
+    (!runs.iter().filter_map(|run| run.value(key)).all_equal()).then(|| Finding {
+        at,
+        message: message.into(),
+        is_refused: false,
+    })
 }
 
 impl Spec {

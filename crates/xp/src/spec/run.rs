@@ -1,13 +1,19 @@
 //! One run: what the stages are to do, and the parameter values that said so.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use itertools::Itertools;
 use perifuse::Recipe;
+use perifuse::metrics::Criterion;
 use perifuse::pipeline::{Cut, View};
 use perifuse::protocol::Protocol;
 
+use super::breakdown::Breakdown;
 use super::key::{Key, Part};
 use super::node::Text;
 use super::parameters::Scope;
+use crate::dataset::damage::{Damage, Purpose};
 use crate::dataset::matrix::MatrixFile;
 use crate::dataset::scores::ScoreFile;
 use crate::dataset::{Look, Selection};
@@ -25,6 +31,21 @@ impl Sources {
     }
 }
 
+/// How the subjects that choices are made on are kept apart from those that are evaluated.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Division {
+    None,
+    /// The value of `dev`: a count, or ids and ranges.
+    Subjects(Text),
+    /// The groups of a protocol folder.
+    Given,
+    Folds(usize),
+    Pairs(PathBuf),
+}
+
+/// What stands for a value that each fold chooses for itself.
+pub const CHOSEN: Text = "chosen";
+
 /// A value that some part of a run used. A parameter that nothing used does not apply to the run.
 #[derive(Debug, Clone, Copy)]
 pub struct Used {
@@ -40,6 +61,18 @@ pub struct Run {
     pub id: String,
     pub selection: Selection,
     pub protocol: Protocol,
+    pub division: Division,
+    /// What the threshold is set for, where there are development subjects.
+    pub criterion: Criterion,
+    /// What is done to the probes.
+    pub damage: Option<Damage>,
+    pub damages_gallery: bool,
+    /// Each makes a copy of every training sample.
+    pub augmentation: Vec<Damage>,
+    /// Whether another run of its plan degrades the same probes, so that the two can share their work.
+    pub is_beside_damage: bool,
+    /// The groups of probes that need an EER of their own, which the plan's tables decide.
+    pub breakdowns: Arc<[Breakdown]>,
     pub recipe: Recipe,
     pub sources: Sources,
     /// Whether the spec itself sets `split`, and does not leave it to the data.
@@ -55,6 +88,29 @@ impl Run {
     /// The crops that its views read, each once.
     pub fn cuts(&self) -> Vec<Cut> {
         self.recipe.views.iter().filter_map(View::cut).unique().collect()
+    }
+
+    pub fn is_paired(&self) -> bool {
+        matches!(self.division, Division::Pairs(_))
+    }
+
+    pub fn gallery_damage(&self) -> Option<Damage> {
+        self.damage.filter(|_| self.damages_gallery).map(|damage| Damage { purpose: Purpose::Enrolling, ..damage })
+    }
+
+    /// What stands for this run and its like, of which one is chosen by its values for these keys.
+    pub fn with_chosen(&self, keys: &[Key], id: String) -> Self {
+        let mut used = self.used.clone();
+        used.retain(|own| {
+            !keys.iter().any(|key| key.parameter == own.key.parameter && key.part.contains(own.key.part))
+        });
+        used.extend(keys.iter().map(|&key| Used {
+            key,
+            value: CHOSEN,
+            is_default: false,
+            narrowed: key.part != Part::default(),
+        }));
+        Self { id, used, ..self.clone() }
     }
 
     /// Refuses a run that could not describe a new image.

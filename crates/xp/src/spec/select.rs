@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
+use super::breakdown::ProbeFilter;
 use super::key::Key;
 use super::layer::{Setting, flatten};
 use super::node::{Node, Origin, Text, keep};
@@ -16,6 +17,10 @@ use perifuse::wording::suggest;
 pub enum Facet {
     Parameter(Key),
     Label,
+    /// The label of a `[[condition]]`.
+    Condition,
+    /// The value that a condition sweeps.
+    Level,
     /// Which of several measures.
     Measure,
     /// A metadata column of the probes, written `probe.camera`.
@@ -27,6 +32,11 @@ impl Facet {
         if let Self::Parameter(key) = self { Some(key) } else { None }
     }
 
+    /// Whether its values say what they are, and so need no heading.
+    pub fn speaks(self) -> bool {
+        matches!(self, Self::Label | Self::Condition | Self::Level | Self::Measure)
+    }
+
     pub fn probe_column(self) -> Option<Text> {
         if let Self::Probe(column) = self { Some(column) } else { None }
     }
@@ -35,6 +45,8 @@ impl Facet {
         let name = node.text("an axis")?.to_lowercase();
         Ok(match (name.as_str(), name.strip_prefix("probe.")) {
             ("label", _) => Self::Label,
+            ("condition", _) => Self::Condition,
+            ("level", _) => Self::Level,
             ("measure", _) => Self::Measure,
             (_, Some(column)) if column != "where" => Self::Probe(keep(column)),
             _ => {
@@ -51,6 +63,8 @@ impl fmt::Display for Facet {
         match self {
             Self::Parameter(key) => key.fmt(f),
             Self::Label => f.write_str("label"),
+            Self::Condition => f.write_str("condition"),
+            Self::Level => f.write_str("level"),
             Self::Measure => f.write_str("measure"),
             Self::Probe(column) => write!(f, "probe.{column}"),
         }
@@ -61,7 +75,10 @@ impl fmt::Display for Facet {
 #[derive(Debug, Clone, Default)]
 pub struct Selector {
     pub labels: Vec<Label>,
+    pub conditions: Vec<Label>,
     pub settings: Vec<Setting>,
+    /// Which of those runs' probes count.
+    pub probes: Vec<ProbeFilter>,
     /// If it came from one of several extended specs, the places of that spec's sweeps.
     pub sweeps: Option<Range<usize>>,
 }
@@ -80,27 +97,47 @@ impl Selector {
     pub fn from_entries(entries: Vec<(String, &Node)>) -> Result<Self> {
         let mut selector = Self::default();
         for (key, node) in entries {
-            if key == "label" {
-                selector.labels = node
-                    .items()
+            let texts = || {
+                node.items()
                     .iter()
-                    .map(|label| Ok(Label { text: label.text("label")?, at: label.at }))
-                    .collect::<Result<_>>()?;
-            } else {
-                selector.settings.push(Setting::read(&key, node)?);
+                    .map(|item| Ok(Label { text: item.text(&key)?, at: item.at }))
+                    .collect::<Result<Vec<_>>>()
+            };
+            match (key.as_str(), key.strip_prefix("probe.")) {
+                ("label", _) => selector.labels = texts()?,
+                ("condition", _) => selector.conditions = texts()?,
+                (_, Some(column)) if column != "where" => {
+                    let values = texts()?.iter().map(|value| value.text).collect();
+                    selector.probes.push(ProbeFilter { column: keep(column), values });
+                }
+                _ => selector.settings.push(Setting::read(&key, node)?),
             }
         }
         Ok(selector)
     }
 
-    /// Refuses a label that no sweep has.
-    pub fn check(&self, plan: &Plan) -> Result<()> {
-        let known: Vec<_> = plan.spec.sweeps.iter().filter_map(|sweep| sweep.label).collect();
-        match self.labels.iter().find(|label| !known.contains(&label.text)) {
-            Some(Label { text: label, at }) => {
-                Err(at.error(format_args!("no sweep has the `label` \"{label}\"{}", suggest(label, known))))
+    /// For what is about whole runs.
+    pub fn without_probes(self, at: Origin) -> Result<Self> {
+        match self.probes.first() {
+            Some(filter) => {
+                Err(at.error(format_args!("`probe.{}` applies only to tables, charts and claims", filter.column)))
             }
-            None => Ok(()),
+            None => Ok(self),
         }
+    }
+
+    /// Refuses a label that no sweep has.
+    pub fn check(&self, Plan { spec, .. }: &Plan) -> Result<()> {
+        let labels =
+            spec.sweeps.iter().filter_map(|sweep| sweep.label).chain(spec.selects.iter().map(|select| select.label));
+        let conditions = spec.sweeps.iter().filter_map(|sweep| sweep.condition);
+        let kinds =
+            [("sweep", &self.labels, Vec::from_iter(labels)), ("condition", &self.conditions, conditions.collect())];
+        for (kind, given, known) in kinds {
+            if let Some(Label { text: label, at }) = given.iter().find(|label| !known.contains(&label.text)) {
+                return Err(at.error(format_args!("no {kind} has the `label` \"{label}\"{}", suggest(label, known))));
+            }
+        }
+        Ok(())
     }
 }

@@ -1,26 +1,26 @@
 //! The samples of some runs: loaded, checked and fingerprinted before any work starts.
 
-use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use itertools::Itertools;
-use perifuse::matching::{Candidate, Gallery, Metric, Templates};
-use perifuse::pipeline::{Cache, Cut, Inputs, KnownSamples, Source, View};
-use perifuse::protocol::{Order, Problem, Problems, Protocol, Roster, Split};
-use perifuse::{Recipe, Recognizer};
+use perifuse::pipeline::{Cut, Inputs, Source, View};
+use perifuse::protocol::{Order, Roster};
 use rayon::prelude::*;
 
+use super::folds::sides_of;
 use super::footprint::Footprint;
+use super::memory::{self, Counts};
 use crate::dataset::crops::Crops;
 use crate::dataset::evidence::{Evidence, SelectedRows};
 use crate::dataset::matrix::ArrayPath;
+use crate::dataset::pairs::PairsFile;
 use crate::dataset::scores::Scores;
 use crate::dataset::{Dataset, Look, Photo, eyes};
-use crate::problem::{list, notice, refuse, usage};
-use crate::spec::run::Run;
+use crate::problem::{notice, refuse};
+use crate::spec::run::{Division, Run};
 use crate::{files, limits, progress};
 
 pub struct Data {
@@ -29,13 +29,14 @@ pub struct Data {
     /// Each sample's subject, as a number.
     pub labels: Vec<usize>,
     /// The hashes of each sample's files.
-    hashes: Vec<Vec<u128>>,
+    pub(super) hashes: Vec<Vec<u128>>,
     /// The files of features and of scores, by the keys that recipes have for them.
     matrices: HashMap<String, SelectedRows>,
     scores: HashMap<String, Scores>,
+    pub(super) pairs: HashMap<PathBuf, PairsFile>,
     /// The hashes of the files that extractors read.
     extractor_files: HashMap<PathBuf, u128>,
-    /// A hash of everything about the samples, apart from those three kinds of file.
+    /// A hash of everything about the samples, apart from those four kinds of file.
     pub fingerprint: String,
     pub footprint: Footprint,
 }
@@ -47,7 +48,8 @@ fn one_cut_each<'a>(runs: impl Iterator<Item = &'a Run>) -> Vec<Cut> {
 
 /// Refuses a column that holds the split or the eyes and would have no effect, unless the spec has decided.
 fn check_overlooked_columns(dataset: &Dataset, runs: &[&Run]) -> Result<()> {
-    let mut by_default = runs.iter().filter(|run| !run.states_split && run.protocol.order != Order::Role);
+    let mut by_default =
+        runs.iter().filter(|run| !run.states_split && run.protocol.order != Order::Role && !run.is_paired());
     dataset.refuse_split_column(|column| by_default.any(|run| !run.protocol.filters_by(column)))?;
     if runs.iter().any(|run| !run.states_crop && run.cuts().iter().any(|cut| cut.own_image.is_none())) {
         dataset.refuse_eye_columns()?;
@@ -57,6 +59,10 @@ fn check_overlooked_columns(dataset: &Dataset, runs: &[&Run]) -> Result<()> {
 
 fn files_of_extractors(run: &Run) -> impl Iterator<Item = PathBuf> {
     run.recipe.views.iter().filter_map(|view| view.source.imaging()).flat_map(|imaging| imaging.descriptor.files())
+}
+
+fn file_of_pairs(run: &Run) -> Option<&PathBuf> {
+    if let Division::Pairs(path) = &run.division { Some(path) } else { None }
 }
 
 impl Data {
@@ -78,6 +84,9 @@ impl Data {
             .iter()
             .map(|file| Scores::read(file, &dataset).map(|scores| (file.key(), scores)))
             .try_collect()?;
+        let read_pairs = |path: &PathBuf| PairsFile::read(path, &dataset).map(|pairs| (path.clone(), pairs));
+        let pairs: HashMap<_, _> =
+            runs.iter().filter_map(|run| file_of_pairs(run)).unique().map(read_pairs).try_collect()?;
         let hash_of = |path: PathBuf| files::read(&path, limits::MATRIX_BYTES).map(|bytes| (path, files::hash(&bytes)));
         let extractor_files: HashMap<_, _> =
             runs.iter().flat_map(|run| files_of_extractors(run)).unique().map(hash_of).try_collect()?;
@@ -96,6 +105,7 @@ impl Data {
             ),
             matrices: matrix_files.iter().map(|file| file.key()).zip(matrices).collect(),
             scores,
+            pairs,
             extractor_files,
             dataset,
             roster,
@@ -108,52 +118,24 @@ impl Data {
     /// Refuses what no run could do with these samples, and gives the notices before any work.
     fn check(&self, runs: &[&Run]) -> Result<()> {
         runs.iter().flat_map(|run| self.notices_of(run)).unique().for_each(notice);
-        for run in runs {
-            run.recipe.views.iter().try_for_each(|view| self.check_size(view, &run.recipe))?;
+        let distinct = runs.iter().unique_by(|run| (run.folds_key(), &run.sources.scores)).collect_vec();
+        let checked: Vec<_> = distinct.par_iter().map(|run| self.check_folds(run)).collect();
+        let mut sizes = HashMap::new();
+        for (run, checked) in distinct.iter().zip(checked) {
+            let (caveats, counts) = checked?;
+            caveats.into_iter().for_each(notice);
+            sizes.insert(run.folds_key(), counts);
         }
-        let distinct = runs.iter().unique_by(|run| (&run.protocol, &run.sources.scores)).collect_vec();
-        for caveats in distinct.par_iter().map(|run| self.check_split(run)).collect::<Vec<_>>() {
-            caveats?.into_iter().for_each(notice);
-        }
-        Ok(())
+        runs.iter().try_for_each(|run| memory::check(self, run, sizes[&run.folds_key()]))
     }
 
-    /// Gives the split's caveats.
-    fn check_split(&self, run: &Run) -> Result<Vec<String>> {
-        let split = self.split(&run.protocol)?;
-        run.sources.scores.iter().try_for_each(|file| self.scores[&file.key()].check(&split, &self.dataset))?;
-        Ok(split.caveats.iter().map(ToString::to_string).collect())
-    }
-
-    fn check_size(&self, view: &View, recipe: &Recipe) -> Result<()> {
-        let (width, pixels, kind) = match &view.source {
-            Source::Scores(_) => return Ok(()),
-            Source::Features(key) => (self.matrices[key].features.width(), 0, "features"),
-            Source::Region(imaging) | Source::OwnImage(imaging) => {
-                let (size, name) = (imaging.crop.size, imaging.descriptor.definition().name);
-                let width = imaging
-                    .descriptor
-                    .width(size)
-                    .with_context(|| format!("{name} with `{}.size` {size}", view.name))?;
-                (width, size.rows * size.columns, name)
-            }
-        };
-        let samples = self.labels.len();
-        let what = || format!("{samples} samples with {width} {} features each ({kind})", view.name);
-        if samples.min(width) > limits::MATRIX_SIDE && recipe.matching_of(view).metric != Metric::ChiSquare {
-            return Err(usage!(
-                "{} are over the limit: one of the two must be at most {}; use fewer `subjects`",
-                what(),
-                limits::MATRIX_SIDE
-            ));
-        } else if samples * width.max(pixels) > 4 * limits::MATRIX_VALUES {
-            return Err(usage!(
-                "{} are over the limit of {} values or pixels; use fewer `subjects` or smaller crops",
-                what(),
-                4 * limits::MATRIX_VALUES
-            ));
+    /// Gives the caveats of the run's folds, and their sizes.
+    fn check_folds(&self, run: &Run) -> Result<(Vec<String>, Counts)> {
+        let folds = self.folds(run)?;
+        for split in folds.iter().flat_map(sides_of) {
+            run.sources.scores.iter().try_for_each(|file| self.scores[&file.key()].check(split, &self.dataset))?;
         }
-        Ok(())
+        Ok((folds[0].evaluation.caveats.iter().map(ToString::to_string).collect(), Counts::of(&folds)))
     }
 
     /// Refuses what only decoding the images shows.
@@ -179,88 +161,51 @@ impl Data {
         let hashes = (run.sources.matrices.iter().map(|file| self.matrices[&file.key()].hash))
             .chain(run.sources.scores.iter().map(|file| self.scores[&file.key()].hash))
             .chain(files_of_extractors(run).map(|path| self.extractor_files[&path]))
+            .chain(file_of_pairs(run).map(|path| self.pairs[path].hash))
             .collect_vec();
-        files::digest(
-            format!("{} {} {hashes:?} {}", run.describe(), self.fingerprint, self.notices_of(run).join("\n")),
-            32,
-        )
-    }
-
-    /// The protocol's split, in which photos without a face neither train nor enrol.
-    pub fn split(&self, protocol: &Protocol) -> Result<Split> {
-        let mut split = self.split_as_listed(protocol)?;
-        split.leave_out(|sample| self.dataset.samples[sample].is_faceless());
-        Ok(split)
-    }
-
-    /// A problem with the split says where its sample is listed.
-    fn split_as_listed(&self, protocol: &Protocol) -> Result<Split> {
-        protocol.split(&self.roster).map_err(|Problems(problems)| {
-            let place = |problem: &Problem| problem.sample().map_or("", |sample| &self.dataset.samples[sample].place);
-            let lines = problems.iter().map(|problem| format!("{}{problem}", place(problem))).collect_vec();
-            let message = list(&self.dataset.name, &lines);
-            // Only this one is the data's fault. The others are the spec's.
-            if matches!(problems[0], Problem::SharedImage { .. }) { anyhow!(message) } else { usage!("{message}") }
-        })
+        // The plan decides these, and they change what is stored.
+        let way = (run.is_beside_damage, &run.breakdowns);
+        let notices = self.notices_of(run).join("\n");
+        files::digest(format!("{} {} {hashes:?} {way:?} {notices}", run.describe(), self.fingerprint), 32)
     }
 
     pub fn cut(&self, cuts: &[Cut]) -> Result<Crops> {
         self.dataset.cut(cuts, &self.hashes, &progress::steps("images", self.labels.len()))
     }
 
-    /// These crops of the samples, with all their features and scores from files.
-    pub fn inputs(&self, crops: &Crops) -> Result<Inputs> {
+    /// These crops of some samples, with those samples' features and scores from files.
+    pub fn inputs(&self, crops: &Crops, samples: &[usize]) -> Result<Inputs> {
         let mut inputs = inputs_of(crops)?;
         for (key, matrix) in &self.matrices {
-            inputs.add_features(key, matrix.features.clone())?;
+            inputs.add_features(key, matrix.features.select(samples))?;
         }
         for (key, scores) in &self.scores {
-            inputs.add_scores(key, scores.table.clone())?;
+            inputs.add_scores(key, scores.table.select(samples))?;
         }
         Ok(inputs)
     }
 
-    /// Searches for each of the split's probes. `visit` gets its place among them, and its candidates.
-    /// A comparison that a missing face prevents is there too, as one that failed.
-    pub fn probe(
-        &self,
-        split: &Split,
-        gallery: &Gallery,
-        probes: &Templates,
-        mut visit: impl FnMut(usize, &[Candidate]) -> Result<()>,
-    ) -> Result<()> {
-        let failed = |subject: usize, image: usize| Candidate { subject, image, distance: Candidate::FAILED };
-        let lost: HashSet<_> = split.unenrolled.iter().map(|&sample| self.labels[sample]).collect();
-        gallery.search(
-            probes,
-            |probe, image| split.allows(probe, image),
-            |probe, candidates| {
-                let (sample, mut candidates) = (split.probes[probe], Cow::from(candidates));
-                if self.dataset.samples[sample].is_faceless() {
-                    candidates = candidates.iter().map(|found| failed(found.subject, found.image)).collect();
-                }
-                let own = self.labels[sample];
-                if lost.contains(&own) && candidates.iter().all(|candidate| candidate.subject != own) {
-                    candidates.to_mut().push(failed(own, 0));
-                }
-                visit(probe, &candidates)
-            },
-        )
+    pub fn everyone(&self) -> Vec<usize> {
+        (0..self.labels.len()).collect()
     }
 
-    pub fn known<'a>(&'a self, split: &'a Split, cache: &'a Cache) -> KnownSamples<'a> {
-        KnownSamples { cache, subjects: &self.labels, training: &split.training, gallery: &split.gallery }
+    /// A sample's value in a metadata column, or its subject.
+    pub fn metadata(&self, sample: usize, column: &str) -> Option<&str> {
+        let sample = &self.dataset.samples[sample];
+        let place = self.dataset.columns.iter().position(|own| own == column);
+        place.map(|place| sample.metadata[place].as_str()).or((column == "subject").then_some(&sample.subject))
     }
 
-    /// Fits a recipe on the split's training samples, and enrols its gallery.
-    pub fn enrol(&self, recipe: &Recipe, split: &Split, cache: &Cache) -> Result<(Recognizer, Gallery)> {
-        self.known(split, cache).enrol(recipe).map_err(|error| {
-            let perifuse::Error::NearlyEqual { first, second } = error else { return error.into() };
-            let [first, second] = [first, second].map(|row| &self.dataset.samples[split.training[row]].name);
-            anyhow!(
-                "the training samples {first} and {second} have nearly the same features, and after whitening they would draw most probes; remove one, or set `pca.components` well below the number of training samples"
-            )
-        })
+    /// The number of features that a view has for each sample.
+    pub fn width(&self, view: &View) -> Result<usize> {
+        match &view.source {
+            Source::Scores(_) => Ok(0),
+            Source::Features(key) => Ok(self.matrices[key].features.width()),
+            Source::Region(imaging) | Source::OwnImage(imaging) => {
+                let (size, name) = (imaging.crop.size, imaging.descriptor.definition().name);
+                imaging.descriptor.width(size).with_context(|| format!("{name} with `{}.size` {size}", view.name))
+            }
+        }
     }
 }
 
@@ -274,7 +219,8 @@ pub fn inputs_of(crops: &Crops) -> Result<Inputs> {
 
 fn fingerprint(dataset: &Dataset, roster: &Roster, hashes: &[Vec<u128>]) -> String {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
-    let mut text = format!("{:?}", (&dataset.columns, &roster.twins));
+    let listed = roster.comparisons.iter().flat_map(|comparisons| &comparisons.listed).sorted().collect_vec();
+    let mut text = format!("{:?}", (&dataset.columns, &roster.twins, listed));
     for (sample, hashes) in dataset.samples.iter().zip(hashes) {
         let shot = if let Some(Photo::Synthetic(shot)) = &sample.photo { Some(shot) } else { None };
         let marks = &sample.landmarks;

@@ -7,28 +7,25 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
-use perifuse::metrics::Tally;
-use perifuse::pipeline::{Cache, Cut, FeatureKey, PcaKey};
+use perifuse::pipeline::{Cache, Cut, FeatureKey, KnownSamples, PcaKey};
 use perifuse::protocol::{Protocol, Split};
 use rayon::prelude::*;
 
 use super::batches::{batches, group_by};
 use super::data::Data;
 use super::record::Record;
+use super::scorecard::{ProbeSource, Scorecard};
 use super::scores::ScoreFiles;
+use super::search::Described;
 use super::stopwatch::Stopwatch;
 use super::store::Entry;
 use crate::dataset::crops::Crops;
-use crate::spec::measure::Measure;
 use crate::spec::run::Run;
 
 /// Bytes that each stage may hold for a batch of runs, unless one run needs more.
 const CROP_BUDGET: usize = 256 << 20;
 const FEATURE_BUDGET: usize = 128 << 20;
 const PCA_BUDGET_PER_THREAD: usize = 24 << 20;
-
-const IDLE_PROJECTION: &str = "`projection` changes nothing where an earlier stage has made each subject's training images \
-    equal, as DCA does with all components; fewer `pca.components` leave it something to do";
 
 pub struct Executor<'a> {
     /// All the runs of the plan.
@@ -50,6 +47,12 @@ struct PcaJob {
 impl Executor<'_> {
     /// `runs` all work on the executor's data.
     pub fn run(&self, runs: &[usize]) -> Result<()> {
+        let (streamed, held): (Vec<_>, Vec<_>) = runs.iter().partition(|&&run| self.data.is_streamed(&self.runs[run]));
+        self.hold(&held)?;
+        self.stream(&streamed)
+    }
+
+    fn hold(&self, runs: &[usize]) -> Result<()> {
         let (known, samples) = (self.known_samples(runs)?, self.data.labels.len());
         let bytes =
             |cut: &Cut| samples * cut.crop.size.rows * cut.crop.size.columns * if cut.in_colour { 3 } else { 1 };
@@ -60,7 +63,10 @@ impl Executor<'_> {
             if !missing.is_empty() {
                 crops.extend(self.stopwatch.time("decode and crop", samples, || self.data.cut(&missing))?);
             }
-            self.with_crops(&batch.runs, &Cache::new(self.data.inputs(&crops)?).closed(&known)?)?;
+            self.with_crops(
+                &batch.runs,
+                &Cache::new(self.data.inputs(&crops, &self.data.everyone())?).closed(&known)?,
+            )?;
         }
         Ok(())
     }
@@ -124,35 +130,25 @@ impl Executor<'_> {
 
     /// `runs` differ only after their link.
     fn with_link(&self, runs: &[usize], split: &Split, cache: &Cache) -> Result<()> {
-        for &run in runs {
-            let entry = match self.evaluate(&self.runs[run], split, cache) {
-                Ok(record) => Entry::Finished(record),
-                Err(error) => Entry::Failed(format!("{error:#}")),
-            };
-            (self.finish)(run, entry)?;
-        }
-        Ok(())
+        runs.iter().try_for_each(|&run| self.end(run, self.evaluate(&self.runs[run], split, cache)))
     }
 
     fn evaluate(&self, run: &Run, split: &Split, cache: &Cache) -> Result<Record> {
-        let (recognizer, gallery) = self.data.enrol(&run.recipe, split, cache)?;
-        let (mut tally, mut writer) = (Tally::default(), self.scores.open(run, &self.data.dataset, split)?);
-        self.data.probe(
-            split,
-            &gallery,
-            &recognizer.templates(cache.select(&split.probes))?,
-            |probe, candidates| {
-                writer.add(probe, candidates)?;
-                Ok(tally.add(self.data.labels[split.probes[probe]], candidates)?)
-            },
-        )?;
-        writer.close()?;
-        let evaluation = tally.finish(&Measure::FALSE_MATCH_RATES, gallery.theta_with_spread()?)?;
-        let caveats = split.caveats.iter().map(ToString::to_string);
-        let mut notices = self.data.notices_of(run).into_iter().chain(caveats).unique().collect_vec();
-        if recognizer.has_idle_projection() {
-            notices.push(IDLE_PROJECTION.into());
-        }
-        Ok(Record::new(self.data, split, notices, evaluation))
+        let (data, Split { training, gallery, .. }) = (self.data, split);
+        let known = KnownSamples { cache, subjects: &data.labels, training, gallery, copies: &[] };
+        let recognizer = data.fit(&run.recipe, known, training)?;
+        let describe = |samples: &[usize]| {
+            let templates = recognizer.templates(cache.select(samples))?;
+            Ok(Described { samples: samples.to_vec(), templates, faceless: data.faceless_among(samples) })
+        };
+        let folds = data.divide(split.clone(), &run.division)?;
+        let mut card = Scorecard::new(run, data, self.scores, folds.len());
+        card.add(&folds, &recognizer, &describe(gallery)?, ProbeSource { describe: &describe, block: usize::MAX })?;
+        card.finish()
+    }
+
+    pub(super) fn end(&self, run: usize, outcome: Result<Record>) -> Result<()> {
+        let failed = |error| Entry::Failed(format!("{error:#}"));
+        (self.finish)(run, outcome.map_or_else(failed, |record| Entry::Finished(record.into())))
     }
 }

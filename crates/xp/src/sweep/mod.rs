@@ -1,16 +1,23 @@
 //! Running a plan: its data, its shared stages, and the store of finished runs.
 
 mod batches;
+mod collector;
 pub mod data;
 mod execute;
 pub mod folder;
+pub mod folds;
 pub mod footprint;
 pub mod ledger;
+mod memory;
+pub mod photos;
 pub mod record;
+mod scorecard;
 pub mod scores;
+pub mod search;
 pub mod shard;
 pub mod stopwatch;
 pub mod store;
+mod stream;
 pub mod timings;
 
 use std::path::Path;

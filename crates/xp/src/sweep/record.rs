@@ -1,13 +1,14 @@
 //! What is stored of a finished run. Every measure and chart follows from it.
 
-use std::sync::OnceLock;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use perifuse::matching::{Candidate, Theta};
 use perifuse::metrics::{
-    self, Distribution, Evaluation, ImpostorShare, OperatingPoint, Outcome, OwnSubject, Summary, Verification,
+    self, Decision, Distribution, Evaluation, ImpostorShare, OperatingPoint, Outcome, OwnSubject, Summary, Verification,
 };
-use perifuse::protocol::{Split, number};
+use perifuse::protocol::number;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::data::Data;
@@ -85,6 +86,9 @@ pub struct Probe {
     /// The labels of subjects that were ranked before its own. Format 1 has none.
     #[serde(default)]
     pub rivals: Vec<usize>,
+    /// Its errors at the threshold of the development subjects, if there are any.
+    #[serde(default)]
+    pub decision: Option<Decision>,
 }
 
 impl Probe {
@@ -102,8 +106,8 @@ impl Probe {
 /// As a plain list, which is a quarter of the size.
 impl Serialize for Probe {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { sample, matched, distance, rank, own_distance, placement, ties_won, rivals } = self;
-        (sample, matched, distance, rank, own_distance, placement, ties_won, rivals).serialize(serializer)
+        let Self { sample, matched, distance, rank, own_distance, placement, ties_won, rivals, decision } = self;
+        (sample, matched, distance, rank, own_distance, placement, ties_won, rivals, decision).serialize(serializer)
     }
 }
 
@@ -163,7 +167,23 @@ impl Impostors {
     }
 }
 
+/// What a group of probes needs for an EER of its own.
 #[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct GroupRecord {
+    /// For each of its mated probes, among its own impostor distances.
+    placements: Vec<u64>,
+    impostors: Option<Impostors>,
+}
+
+impl GroupRecord {
+    pub fn new(Evaluation { summary, verification }: Evaluation) -> Self {
+        let impostors =
+            summary.impostors.as_ref().zip(verification.as_ref()).map(|(kept, all)| Impostors::new(kept, all));
+        Self { placements: summary.mated().map(|(_, own)| own.placement).collect(), impostors }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Record {
     /// Records of format 1 do not state it.
     format: Option<u32>,
@@ -180,40 +200,108 @@ pub struct Record {
     #[serde(default)]
     theta_spread: f32,
     /// There are none if only one subject is enrolled and nobody else probes.
-    pub impostors: Option<Impostors>,
+    pub impostors: Option<Arc<Impostors>>,
     /// What qualifies its numbers.
     #[serde(default)]
     pub notices: Vec<String>,
+    /// For each fold, the record of its development subjects, and the threshold that they gave.
+    #[serde(default)]
+    pub development: Vec<Record>,
+    #[serde(default)]
+    pub thresholds: Vec<f32>,
+    /// By the names that a [`Breakdown`](crate::spec::breakdown::Breakdown) gives them.
+    #[serde(default)]
+    pub groups: BTreeMap<String, GroupRecord>,
+    /// Whether each probe is the second image of a pair.
+    #[serde(default)]
+    pub is_paired: bool,
+    /// Whether it is [made of several runs](Self::of_folds), whose distances cannot be compared.
+    #[serde(skip)]
+    pub is_mixed: bool,
 }
 
 impl Record {
     /// `evaluation` has the operating points of [`Measure::FALSE_MATCH_RATES`].
-    pub fn new(data: &Data, split: &Split, notices: Vec<String>, evaluation: Evaluation) -> Self {
+    pub fn new(data: &Data, samples: &[usize], evaluation: Evaluation) -> Self {
         let Evaluation { summary: Summary { outcomes, impostors, theta }, verification } = evaluation;
-        let probe = |(&sample, Outcome { nearest, own, rivals, ties_won, .. }): (&usize, Outcome)| {
+        let probe = |(&sample, Outcome { nearest, own, rivals, ties_won, decision, .. }): (&usize, Outcome)| {
             let own = own.unwrap_or(OwnSubject { rank: 0, distance: 0.0, placement: 0 });
             Probe {
                 sample,
-                matched: split.gallery[nearest.image],
+                matched: nearest.image,
                 distance: nearest.distance,
                 rank: own.rank,
                 own_distance: own.distance,
                 placement: own.placement,
                 ties_won,
                 rivals,
+                decision,
             }
         };
         Self {
             format: Some(FORMAT),
             listing: data.fingerprint.clone(),
-            probes: split.probes.iter().zip(outcomes).map(probe).collect(),
-            leaked: split.leaked.clone(),
+            probes: samples.iter().zip(outcomes).map(probe).collect(),
             theta: theta.map(|theta| theta.value),
             theta_subject: theta.map_or(0, |theta| theta.subject),
             theta_spread: theta.map_or(0.0, |theta| theta.spread),
-            impostors: impostors.zip(verification).map(|(kept, verification)| Impostors::new(&kept, &verification)),
-            notices,
+            impostors: impostors
+                .zip(verification)
+                .map(|(kept, verification)| Impostors::new(&kept, &verification).into()),
+            ..Self::default()
         }
+    }
+
+    /// Each fold from the record at its place. They are of runs that differ only in their recipes.
+    ///
+    /// A probe keeps its place among the impostors of its own run, which is all that the EER and the ROC need. Its
+    /// own distance becomes the number of that run's thresholds that reject it, so that the FNMRs come out right.
+    pub fn of_folds(records: &[&Self], listing: &Listing) -> Self {
+        let mut mixed = Self { is_mixed: true, ..records[0].part(&[]) };
+        for (fold, record) in records.iter().enumerate() {
+            let thresholds = record.impostors.iter().flat_map(|impostors| impostors.thresholds);
+            for probe in
+                record.probes.iter().filter(|probe| probe.decision.as_ref().is_some_and(|own| own.fold == fold))
+            {
+                let own_distance =
+                    thresholds.clone().filter(|&threshold| probe.own_distance > threshold).count() as f32;
+                mixed.probes.push(Probe { own_distance, ..probe.clone() });
+            }
+        }
+        mixed.leaked = records[0].leaked.clone();
+        if let (Ok(roc), Some(first)) = (mixed.summary(listing).roc(), mixed.impostors.as_deref()) {
+            let impostors =
+                Impostors { eer: roc.crossing(), thresholds: [1.0, 0.0], histogram: Vec::new(), ..first.clone() };
+            mixed.impostors = Some(impostors.into());
+        }
+        mixed
+    }
+
+    /// The probes at these places. It cannot give a [summary](Self::summary) that is resampled as the whole is.
+    pub fn part(&self, places: &[usize]) -> Self {
+        let probes = places.iter().map(|&place| self.probes[place].clone()).collect_vec();
+        Self {
+            format: self.format,
+            listing: self.listing.clone(),
+            leaked: probes
+                .iter()
+                .map(|probe| probe.sample)
+                .filter(|sample| self.leaked.binary_search(sample).is_ok())
+                .collect(),
+            probes,
+            impostors: self.impostors.clone(),
+            is_paired: self.is_paired,
+            is_mixed: self.is_mixed,
+            ..Self::default()
+        }
+    }
+
+    /// Gives the summary of one of its groups that group's own impostors.
+    pub fn give_own_impostors(&self, group: &GroupRecord, summary: &mut Summary, listing: &Listing) {
+        let numbers = self.resampling_numbers(listing.subjects());
+        summary.impostors = group.impostors.as_ref().map(|impostors| impostors.for_summary(&numbers));
+        let mated = summary.outcomes.iter_mut().filter_map(|outcome| outcome.own.as_mut());
+        mated.zip(&group.placements).for_each(|(own, &placement)| own.placement = placement);
     }
 
     pub fn is_format_1(&self) -> bool {
@@ -222,9 +310,12 @@ impl Record {
 
     /// Whether every sample and subject that it refers to is in the listing.
     pub fn fits(&self, listing: &Listing) -> bool {
-        let compared = self.impostors.iter().flat_map(|impostors| &impostors.shares).map(|share| share[0] as usize);
-        let rivals = self.probes.iter().flat_map(|probe| probe.rivals.iter().copied());
-        self.probes.iter().all(|probe| probe.sample.max(probe.matched) < listing.samples.len())
+        let impostors = self.groups.values().flat_map(|group| &group.impostors).chain(self.impostors.as_deref());
+        let compared = impostors.flat_map(|impostors| &impostors.shares).map(|share| share[0] as usize);
+        let matched = self.probes.iter().flat_map(|probe| &probe.decision).flat_map(|decision| &decision.matched);
+        let rivals = self.probes.iter().flat_map(|probe| &probe.rivals).chain(matched).copied();
+        self.development.iter().all(|record| record.fits(listing))
+            && self.probes.iter().all(|probe| probe.sample.max(probe.matched) < listing.samples.len())
             && compared.chain(rivals).chain([self.theta_subject]).all(|label| label < listing.subject_count())
     }
 
@@ -267,6 +358,10 @@ impl Record {
                 own: (rank > 0).then_some(OwnSubject { rank, distance: own_distance, placement }),
                 rivals,
                 ties_won,
+                decision: probe.decision.clone().map(|decision| Decision {
+                    matched: decision.matched.iter().map(|&label| numbers[label]).collect(),
+                    ..decision
+                }),
             }
         };
         Summary {

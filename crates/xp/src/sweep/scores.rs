@@ -9,7 +9,6 @@ use std::sync::Mutex;
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::matching::Candidate;
-use perifuse::protocol::Split;
 use tempfile::TempPath;
 
 use super::ledger::Ledger;
@@ -18,13 +17,15 @@ use crate::files;
 use crate::spec::run::Run;
 use crate::text::csv_cell;
 
-#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub enum Format {
     Bob,
     Pyeer,
 }
 
 impl Format {
+    const ALL: [Self; 2] = [Self::Bob, Self::Pyeer];
+
     /// What follows a run's id in the name of each of the format's files.
     fn endings(self) -> &'static [&'static str] {
         match self {
@@ -33,8 +34,11 @@ impl Format {
         }
     }
 
-    fn files_of(self, run: &Run) -> impl Iterator<Item = String> {
-        self.endings().iter().map(|ending| format!("{FOLDER}{}{ending}", run.id))
+    /// The id of the run whose file this is, if it is one of this format's.
+    fn run_of(self, file: &str) -> Option<&str> {
+        let name =
+            file.strip_prefix(FOLDER).filter(|name| self.endings().iter().any(|ending| name.ends_with(ending)))?;
+        name.split(['-', '.']).next()
     }
 
     /// Bob reads the probes' metadata from further columns that begin with `probe_`.
@@ -66,8 +70,8 @@ pub const FOLDER: &str = "scores/";
 pub struct ScoreFiles {
     /// The formats that were asked for.
     formats: Vec<Format>,
-    /// The files that the result folder has already. They are kept up to date without being asked for.
-    existing: HashSet<String>,
+    /// The runs whose files the result folder has already. They are kept up to date without being asked for.
+    existing: HashSet<(Format, String)>,
     drafts: PathBuf,
     finished: Mutex<Vec<(String, TempPath)>>,
 }
@@ -81,7 +85,6 @@ struct OpenFile {
 pub struct ScoreWriter<'a> {
     owner: &'a ScoreFiles,
     dataset: &'a Dataset,
-    split: &'a Split,
     /// One for each sample. Bob and PyEER take scores with one key for those of one probe.
     keys: Vec<String>,
     /// The subjects' names, by their labels.
@@ -92,9 +95,10 @@ pub struct ScoreWriter<'a> {
 
 impl ScoreFiles {
     pub fn new(formats: &[Format], ledger: &Ledger, drafts: PathBuf) -> Self {
+        let files = ledger.files().collect_vec().into_iter().cartesian_product(Format::ALL);
         Self {
             formats: formats.to_vec(),
-            existing: ledger.files().cloned().collect(),
+            existing: files.filter_map(|(file, format)| Some((format, format.run_of(file)?.into()))).collect(),
             drafts,
             finished: Mutex::default(),
         }
@@ -102,21 +106,22 @@ impl ScoreFiles {
 
     /// The formats that a run's scores are written in whenever it is computed.
     pub fn formats_of(&self, run: &Run) -> Vec<Format> {
-        let is_wanted = |format: &Format| {
-            self.formats.contains(format) || format.files_of(run).any(|name| self.existing.contains(&name))
-        };
-        [Format::Bob, Format::Pyeer].into_iter().filter(is_wanted).collect()
+        let is_wanted =
+            |format: &Format| self.formats.contains(format) || self.existing.contains(&(*format, run.id.clone()));
+        Format::ALL.into_iter().filter(is_wanted).collect()
     }
 
-    pub fn open<'a>(&'a self, run: &Run, dataset: &'a Dataset, split: &'a Split) -> Result<ScoreWriter<'a>> {
+    /// `side` follows the run's id in the files' names, as in `-dev`.
+    pub fn open<'a>(&'a self, run: &Run, side: &str, dataset: &'a Dataset) -> Result<ScoreWriter<'a>> {
         let mut writer =
-            ScoreWriter { owner: self, dataset, split, keys: Vec::new(), subjects: Vec::new(), files: Vec::new() };
+            ScoreWriter { owner: self, dataset, keys: Vec::new(), subjects: Vec::new(), files: Vec::new() };
         for format in self.formats_of(run) {
-            let open = |name: String| {
+            let open = |ending: &&str| {
+                let name = format!("{FOLDER}{}{side}{ending}", run.id);
                 let draft = files::draft(&self.drafts, |file| Ok(file.write_all(format.header(dataset).as_bytes())?))?;
                 Ok(OpenFile { name, writer: BufWriter::new(File::options().append(true).open(&draft)?), draft })
             };
-            writer.files.push((format, format.files_of(run).map(open).collect::<Result<_>>()?));
+            writer.files.push((format, format.endings().iter().map(open).collect::<Result<_>>()?));
         }
         if !writer.files.is_empty() {
             writer.keys = dataset.unique_names();
@@ -138,11 +143,10 @@ fn one_word(text: &str) -> String {
 }
 
 impl ScoreWriter<'_> {
-    pub fn add(&mut self, probe: usize, candidates: &[Candidate]) -> Result<()> {
+    pub fn add(&mut self, sample: usize, candidates: &[Candidate]) -> Result<()> {
         if self.files.is_empty() {
             return Ok(());
         }
-        let sample = self.split.probes[probe];
         let (probe, key) = (&self.dataset.samples[sample], &self.keys[sample]);
         let subject = |candidate: &Candidate| self.subjects[candidate.subject];
         for (format, files) in &mut self.files {

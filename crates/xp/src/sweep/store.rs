@@ -18,7 +18,7 @@ pub const FORMAT: u32 = 3;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Entry {
-    Finished(Record),
+    Finished(Box<Record>),
     Failed(String),
 }
 

@@ -1,16 +1,15 @@
 //! Timing single runs. A sweep shares its stages, so these are fitted afresh, on one thread.
 
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::Recognizer;
-use perifuse::pipeline::Inputs;
+use perifuse::pipeline::{Inputs, TrainingSet};
 
-use super::data::Data;
-use crate::dataset::crops::Crops;
+use super::data::{Data, inputs_of};
+use super::photos::{Photos, Shot};
 use crate::spec::outputs::{Stage, Timing};
 use crate::spec::run::Run;
 
@@ -33,35 +32,34 @@ pub struct Times {
 struct Sets {
     training: Inputs,
     training_labels: Vec<usize>,
+    copies: Inputs,
+    originals: Vec<usize>,
     gallery: Inputs,
     gallery_labels: Vec<usize>,
     probes: Inputs,
 }
 
 impl Sets {
-    fn new(run: &Run, data: &Data, crops: &Crops) -> Result<Self> {
-        let split = data.split(&run.protocol)?;
-        let labels = |rows: &[usize]| rows.iter().map(|&row| data.labels[row]).collect();
-        let inputs = |rows: &[usize]| -> Result<Inputs> {
-            let mut inputs = Inputs::default();
-            for cut in run.cuts() {
-                let chosen: Arc<[_]> = rows.iter().map(|&row| crops[&cut][row].clone()).collect();
-                inputs.add_crops(cut, chosen)?;
-            }
-            Ok(inputs)
-        };
+    fn new(run: &Run, data: &Data) -> Result<Self> {
+        let (split, photos) = (data.split(&run.protocol)?, Photos::new(data, run.cuts()));
+        let inputs = |shots: &[Shot]| inputs_of(&photos.cut(shots)?.0);
+        let (mut shots, count) = (Shot::all_of(&split.training, None), split.training.len());
+        let copies = Shot::add_copies(&mut shots, &Vec::from_iter(0..count), &run.augmentation);
         Ok(Self {
-            training: inputs(&split.training)?,
-            training_labels: labels(&split.training),
-            gallery: inputs(&split.gallery)?,
-            gallery_labels: labels(&split.gallery),
-            probes: inputs(&split.probes)?,
+            training: inputs(&shots[..count])?,
+            training_labels: data.labels_of(&split.training),
+            copies: inputs(&shots[count..])?,
+            originals: copies.iter().map(|copy| copy.original).collect(),
+            gallery: inputs(&Shot::all_of(&split.gallery, run.gallery_damage()))?,
+            gallery_labels: data.labels_of(&split.gallery),
+            probes: inputs(&Shot::all_of(&split.probes, run.damage))?,
         })
     }
 
     fn time(&self, run: &Run, stage: Stage) -> Result<f64> {
         let fitting = Instant::now();
-        let recognizer = Recognizer::fit(&run.recipe, &self.training, &self.training_labels)?;
+        let training = TrainingSet::new(&self.training, &self.training_labels)?;
+        let recognizer = Recognizer::fit_on(&run.recipe, &training.with_copies(&self.copies, self.originals.clone())?)?;
         let gallery = recognizer.enrol(&self.gallery, &self.gallery_labels)?;
         let identifying = Instant::now();
         let templates = recognizer.templates(&self.probes)?;
@@ -83,9 +81,8 @@ pub fn measure(races: &[Race], folder: &Path) -> Result<Vec<[Times; 2]>> {
     for races in races.chunk_by(|a, b| a.runs[0].selection == b.runs[0].selection) {
         let runs = races.iter().flat_map(|race| race.runs).collect_vec();
         let data = Data::load(&runs, folder)?;
-        let crops = data.cut(&runs.iter().flat_map(|run| run.cuts()).unique().collect_vec())?;
         for Race { claim, runs } in races {
-            let sets = [Sets::new(runs[0], &data, &crops)?, Sets::new(runs[1], &data, &crops)?];
+            let sets = [Sets::new(runs[0], &data)?, Sets::new(runs[1], &data)?];
             let mut times = sets.each_ref().map(|sets| Times { seconds: Vec::new(), probes: sets.probes.count() });
             // Taking turns spreads any drift of the machine over both.
             for side in (0..2).cycle().take(2 * ROUNDS) {

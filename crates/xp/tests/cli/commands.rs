@@ -94,7 +94,7 @@ fn identify_names_the_enrolled_and_not_strangers() {
 fn identify_asks_for_the_eyes_that_an_aligned_crop_needs() {
     let lab = with_manifest();
     face(2, 9).save(lab.path("new.png")).unwrap();
-    lab.xp("identify s.toml new.png").exits(1).says(&["new.png", "--eyes"]);
+    lab.xp("identify s.toml new.png").exits(1).says(&["cannot find the eyes", "--eyes"]);
     lab.ok("identify s.toml new.png --eyes 11.5,16,28.25,11 --threshold none").prints(&["new.png: 007"]);
     lab.ok("identify s.toml m.csv --threshold none").prints(&["faces/s4/1.png: 009"]);
 }
@@ -115,7 +115,7 @@ fn inspect_draws_where_git_does_not_look() {
 fn init_writes_a_spec_that_runs_and_never_replaces_one() {
     let lab = with_manifest();
     lab.ok("init m.csv specs/mine.toml");
-    lab.ok("run specs/mine.toml").says(&["9 computed"]);
+    lab.ok("run specs/mine.toml").says(&["10 computed"]);
     lab.xp("init faces s.toml").exits(2).says(&["exists already"]);
     lab.ok("completions bash").prints(&["--dry-run"]);
 }

@@ -124,7 +124,7 @@ fn the_parts_of_a_split_are_not_taken_for_people() {
                 .save(lab.path(&format!("faces/{}/{subject}.{shot}.png", parts[shot as usize % 2])))
                 .unwrap();
         }
-        lab.xp("run s.toml").exits(1).says(&["parts of a split", "manifest"]);
+        lab.xp("run s.toml").exits(1).says(&["parts of a split", "files.pattern"]);
     }
 }
 

@@ -61,7 +61,7 @@ fn a_photo_own_images_and_a_matrix_are_fused_and_exported() {
     lab.xp(identify).exits(1).says(&["--view left-ear=IMAGE"]);
     lab.ok(&format!("{identify} --view left-ear=ear.png")).prints(&["new.png: 3"]);
     lab.ok("init m.csv");
-    lab.ok("run m.toml").says(&["12 computed"]);
+    lab.ok("run m.toml").says(&["13 computed"]);
     lab.ok("inspect s.toml");
 }
 

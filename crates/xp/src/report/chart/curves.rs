@@ -3,7 +3,6 @@
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::metrics::{Distribution, StepCurve};
-use rayon::prelude::*;
 
 use super::figure::{Axis, Mark, Panel, Point, Scale};
 use super::style::Style;
@@ -28,13 +27,11 @@ fn gather<T: Send>(
     results: &Results,
     take: impl Fn(&Measured) -> Option<T> + Sync,
 ) -> Result<Vec<Gathered<T>>> {
-    let cells = draft.grid.cells.par_iter().map(|cell| {
-        Ok(cell
-            .load(results)?
-            .and_then(|runs| runs.iter().map(&take).collect::<Option<_>>())
-            .map(|runs| Gathered { place: Place { panel: cell.at[0], series: cell.at[1] }, runs }))
-    });
-    let found = cells.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect_vec();
+    let cells = draft.grid.map_cells(results, |cell, runs| {
+        let runs = runs.iter().map(&take).collect::<Option<Vec<_>>>().filter(|runs| !runs.is_empty())?;
+        Some(Gathered { place: Place { panel: cell.at[0], series: cell.at[1] }, runs })
+    })?;
+    let found = cells.into_iter().flatten().collect_vec();
     if found.len() < draft.grid.cells.len() {
         draft.figure.notes.push("Runs that failed or have nothing to compare are not shown.".into());
     }
@@ -170,7 +167,7 @@ pub(super) fn distributions(draft: &mut Draft, results: &Results) -> Result<()> 
         let title = |Place { panel, series }| {
             [&draft.figure.panels[panel].title, &names[series]].into_iter().filter(|name| !name.is_empty()).join(", ")
         };
-        draft.figure.panels = cells.iter().map(|cell| Panel { title: title(cell.place), marks: Vec::new() }).collect();
+        draft.figure.panels = cells.iter().map(|cell| Panel::new(title(cell.place), Vec::new())).collect();
         cells.iter_mut().enumerate().for_each(|(panel, cell)| cell.place = Place { panel, series: 0 });
         names.truncate(1);
     }

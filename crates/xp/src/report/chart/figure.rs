@@ -106,6 +106,14 @@ impl Mark {
 pub struct Panel {
     pub title: String,
     pub marks: Vec<Mark>,
+    /// Where the panels do not share their x axis, these take the place of its ticks.
+    pub x_ticks: Vec<f64>,
+}
+
+impl Panel {
+    pub fn new(title: String, marks: Vec<Mark>) -> Self {
+        Self { title, marks, x_ticks: Vec::new() }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -118,7 +126,11 @@ pub struct Figure {
     pub legend: Vec<(String, Style)>,
     /// The sentences of the caption.
     pub notes: Vec<String>,
+    /// The user's own words, in place of those.
+    pub caption: Option<String>,
     pub single_column: bool,
+    /// Of the whole page, in inches.
+    pub height: Option<f64>,
     pub synthetic: bool,
 }
 
@@ -132,7 +144,9 @@ impl Figure {
             panels: Vec::new(),
             legend: Vec::new(),
             notes: Vec::new(),
+            caption: None,
             single_column: false,
+            height: None,
             synthetic: false,
         }
     }

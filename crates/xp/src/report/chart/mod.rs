@@ -36,7 +36,13 @@ pub const ENDINGS: [&str; 3] = ["svg", "png", "pdf"];
 pub fn layout<'a>(frame: &RunFrame, results: Option<&Results>, chart: &'a Chart) -> Result<Grid<'a>> {
     let grid = Grid::new(frame, results, &chart.output, &chart.facets())?;
     let series = if chart.kind == ChartKind::Heatmap { ("rows", CATEGORIES) } else { ("`series`", SERIES) };
-    let along = if chart.kind == ChartKind::Line && grid.axes[2].numbers().is_some() { usize::MAX } else { CATEGORIES };
+    let is_numeric = chart.kind == ChartKind::Line && grid.axes[2].numbers().is_some();
+    // What the probes' metadata holds is not known until there are results.
+    let is_known = results.is_some() || chart.x.iter().all(|facet| facet.probe_column().is_none());
+    if chart.kind == ChartKind::Line && chart.shared_x == Some(false) && is_known && !is_numeric {
+        return Err(chart.output.at.error("`shared_x = false` needs numbers along x"));
+    }
+    let along = if is_numeric { usize::MAX } else { CATEGORIES };
     for (axis, (what, limit)) in grid.axes.iter().zip([("`panels`", PANELS), series, ("values of `x`", along)]) {
         if axis.places.len() > limit {
             let (name, count) = (chart.output.name, axis.places.len());
@@ -111,12 +117,13 @@ impl Draft<'_> {
     }
 
     fn set_axes(&mut self, x: Axis, y: Axis) {
+        let x = Axis { shared: self.chart.shared_x.unwrap_or(x.shared), ..x };
         (self.figure.x, self.figure.y) = (x.set(self.chart.axes[0]), y.set(self.chart.axes[1]));
     }
 
     /// Adds a line for each panel and series. Of series that coincide, the earlier is drawn wide
     /// beneath the later, and the caption names them.
-    fn add_lines(&mut self, lines: Vec<Line>, dodge: impl Fn(usize, f64) -> f64) -> Vec<Style> {
+    fn add_lines(&mut self, lines: Vec<Line>, dodge: impl Fn(Place, f64) -> f64) -> Vec<Style> {
         let names = self.names(1, true);
         let mut styles = (0..names.len()).map(Style::series).collect_vec();
         for Coincidence { series: twins, panels } in coincidences(&lines) {
@@ -134,7 +141,7 @@ impl Draft<'_> {
             self.figure.notes.push(format!("{listed} coincide{place}."));
         }
         for Line { place: Place { panel, series }, points } in lines {
-            let points = points.into_iter().map(|(x, y)| (dodge(series, x), y)).collect();
+            let points = points.into_iter().map(|(x, y)| (dodge(Place { panel, series }, x), y)).collect();
             self.figure.panels[panel].marks.push(Mark::Line(points, styles[series]));
         }
         self.figure.legend.extend(names.into_iter().zip(styles.clone()).filter(|(name, _)| !name.is_empty()));
@@ -152,13 +159,18 @@ pub fn build(
     let output = &chart.output;
     let blank =
         Figure::new(output.name, output.title.unwrap_or(results.plan.spec.title), Axis::linear(""), Axis::linear(""));
-    let figure =
-        Figure { notes: Vec::from_iter(output.caption.map(String::from)), single_column: chart.single_column, ..blank };
+    let figure = Figure {
+        notes: Vec::from_iter(output.note.map(String::from)),
+        caption: output.caption.map(String::from),
+        height: chart.height,
+        single_column: chart.single_column,
+        ..blank
+    };
     if chart.kind == ChartKind::Claims {
         return Ok(verdicts::draw(figure, chart, judged));
     }
     let mut draft = Draft { chart, grid: layout(frame, Some(results), chart)?, published, figure };
-    draft.figure.panels = draft.names(0, true).into_iter().map(|title| Panel { title, marks: Vec::new() }).collect();
+    draft.figure.panels = draft.names(0, true).into_iter().map(|title| Panel::new(title, Vec::new())).collect();
     match chart.kind {
         ChartKind::Line => values::lines(&mut draft, results)?,
         ChartKind::Bar => values::bars(&mut draft, results)?,

@@ -1,6 +1,6 @@
 //! Laying a figure out on a page: heading, panels, legend and caption, none over another.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use itertools::Itertools;
 use plotters::prelude::{ChartBuilder, Color, IntoDrawingArea};
 use plotters::style::text_anchor::{HPos, VPos};
@@ -15,6 +15,9 @@ use crate::report::sheet::SYNTHETIC;
 
 /// 3.4 and 7 inches, the usual single and double columns.
 const WIDTHS: [i32; 2] = [2448, 5040];
+const UNITS_PER_INCH: f64 = 720.0;
+/// A panel cannot be read if it is lower than this.
+const LOWEST_PANEL: i32 = 300;
 const MARGIN: i32 = 40;
 const GAP: i32 = 50;
 const TICK: i32 = 22;
@@ -38,7 +41,8 @@ struct Plots {
 }
 
 impl Plots {
-    fn new(figure: &Figure, width: i32) -> Self {
+    /// `fixed_height` is that of each panel's data, if the page's height decides it.
+    fn new(figure: &Figure, width: i32, fixed_height: Option<i32>) -> Self {
         let (count, lying) = (figure.panels.len().max(1), figure.y.has_names());
         let widest = match (&figure.x.scale, figure.single_column) {
             (_, true) => 1,
@@ -62,8 +66,9 @@ impl Plots {
                 } else {
                     f64::from(!axis.shared && upright) / 20.0
                 };
+                let own = Axis { ticks: panel.x_ticks.clone(), ..axis.clone() };
                 Ruler::numeric(
-                    axis,
+                    if axis.shared || upright { axis } else { &own },
                     marks().flat_map(Mark::points).map(|point| if upright { point.1 } else { point.0 }),
                     headroom,
                     length,
@@ -84,9 +89,9 @@ impl Plots {
         let largest =
             |rulers: &[Ruler]| rulers.iter().map(Ruler::extent).fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
 
-        let mut height = (width / columns as i32 * 18 / 25).clamp(1150, 2200);
+        let mut height = fixed_height.unwrap_or((width / columns as i32 * 18 / 25).clamp(1150, 2200));
         let down = rulers(&figure.y, true, height);
-        if let Scale::Names(names) = &figure.y.scale {
+        if let (Scale::Names(names), None) = (&figure.y.scale, fixed_height) {
             height = (names.len() as i32 * (largest(&down).1 + 30).max(figure.y.bars as i32 * 85 + 40)).max(400);
         }
         let y_title = font::wrap(&figure.y.title, TEXT, height);
@@ -118,8 +123,28 @@ impl Plots {
         self.above + self.size.1 + self.below + GAP
     }
 
+    fn rows(&self) -> i32 {
+        self.rulers.len().div_ceil(self.columns) as i32
+    }
+
     fn height(&self) -> i32 {
-        self.rulers.len().div_ceil(self.columns) as i32 * self.row_height()
+        self.rows() * self.row_height()
+    }
+
+    /// With the panels as high as makes all of them `room` high.
+    fn fitted(mut self, figure: &Figure, width: i32, room: i32) -> Result<Self> {
+        // Lower panels may wrap the title of the y axis, which narrows them and may wrap other text.
+        for _ in 0..3 {
+            let height = self.size.1 + (room - self.height()).div_euclid(self.rows().max(1));
+            let names = if let Scale::Names(names) = &figure.y.scale { names.len() as i32 } else { 0 };
+            let lowest = LOWEST_PANEL.max(names * self.rulers.first().map_or(0, |[_, down]| down.extent().1));
+            if height < lowest {
+                let more = f64::from((lowest - height) * self.rows()) / UNITS_PER_INCH;
+                bail!("`{}`: its `height` leaves the panels no room; add {:.1} inches", figure.name, more + 0.05);
+            }
+            self = Self::new(figure, width, Some(height));
+        }
+        Ok(self)
     }
 
     fn draw(&self, pen: &Pen, figure: &Figure, top: i32) -> Result<()> {
@@ -197,13 +222,19 @@ pub fn draw(figure: &Figure) -> Result<Page> {
         paragraph(&figure.title, HEADING, BLACK),
         paragraph(if figure.synthetic { SYNTHETIC } else { "" }, HEADING, VERMILION),
     ];
-    let caption = font::wrap(&figure.notes.join(" "), TICK_TEXT, width);
-    let (plots, (legend, legend_height)) = (Plots::new(figure, width), arrange_legend(figure, width));
+    let caption = font::wrap(figure.caption.as_ref().unwrap_or(&figure.notes.join(" ")), TICK_TEXT, width);
+    let (mut plots, (legend, legend_height)) = (Plots::new(figure, width, None), arrange_legend(figure, width));
     let plots_top = MARGIN + headings.iter().map(|(text, size, _)| font::height(text, *size)).sum::<i32>();
+    let above_caption = legend_height + if legend.is_empty() || caption.is_empty() { 0 } else { GAP };
+    let around_plots = plots_top + above_caption + font::height(&caption, TICK_TEXT) + MARGIN;
+    let height = figure.height.map(|inches| (inches * UNITS_PER_INCH).round() as i32);
+    if let Some(height) = height {
+        plots = plots.fitted(figure, width, height - around_plots)?;
+    }
     let legend_top = plots_top + plots.height();
-    let caption_top = legend_top + legend_height + if legend.is_empty() || caption.is_empty() { 0 } else { GAP };
+    let caption_top = legend_top + above_caption;
 
-    let size = (full_width, caption_top + font::height(&caption, TICK_TEXT) + MARGIN);
+    let size = (full_width, height.unwrap_or(around_plots + plots.height()));
     let mut page = Page { size, title: figure.title.clone(), shapes: Vec::new() };
     let pen = Pen((&mut page).into_drawing_area());
     pen.0.fill(&rgb(WHITE))?;

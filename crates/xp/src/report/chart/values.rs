@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::figure::{Axis, Mark, Scale};
+use super::figure::{Axis, Mark, Panel, Scale};
 use super::style::{BLACK, Style};
 use super::{Draft, Line, Place};
 use crate::report::grid::Statistic;
@@ -20,6 +20,12 @@ struct Entry {
     mean: f64,
     text: String,
     statistic: Statistic,
+}
+
+impl Entry {
+    fn place(&self) -> Place {
+        Place { panel: self.panel, series: self.series }
+    }
 }
 
 fn entries(draft: &mut Draft, results: &Results, intervals: bool) -> Result<Vec<Entry>> {
@@ -64,29 +70,39 @@ pub(super) fn lines(draft: &mut Draft, results: &Results) -> Result<()> {
             && numbers[0] > 0.0
             && numbers.iter().tuple_windows().all(|(a, b)| *b >= 1.9 * a)
             && numbers[numbers.len() - 1] >= 16.0 * numbers[0];
-        (across.scale, across.ticks) = (if geometric { Scale::Log } else { Scale::Linear }, numbers.clone());
+        across.scale = if geometric { Scale::Log } else { Scale::Linear };
+        // The levels of different conditions are in different units.
+        across.shared = !(draft.chart.x == [Facet::Level] && draft.chart.panels.contains(&Facet::Condition));
     }
     draft.set_axes(across, value_axis(draft));
+    draft.figure.x.ticks = numbers.clone().unwrap_or_default();
     let xs = numbers.unwrap_or_else(|| (0..draft.grid.axes[2].places.len()).map(|place| place as f64).collect());
+    for (place, panel) in draft.figure.panels.iter_mut().enumerate() {
+        let own = entries.iter().filter(|entry| entry.panel == place).map(|entry| entry.x);
+        panel.x_ticks = if draft.figure.x.shared { xs.clone() } else { own.sorted().dedup().map(|x| xs[x]).collect() };
+    }
 
     // Series move a little apart, so that their intervals do not hide each other.
-    let scale = draft.figure.x.scale.clone();
-    let gaps = xs.iter().tuple_windows().map(|(a, b)| scale.place(*b) - scale.place(*a)).collect_vec();
-    let spread = gaps.iter().copied().fold(0.25 * gaps.iter().sum::<f64>(), f64::min) * 0.3;
-    let spread = if entries.iter().any(|entry| entry.statistic.interval.is_some()) { spread } else { 0.0 };
-    let dodge = |series: usize, x: f64| {
-        let shift = spread * ((series as f64 + 0.5) / count as f64 - 0.5);
+    let (scale, has_intervals) =
+        (draft.figure.x.scale.clone(), entries.iter().any(|entry| entry.statistic.interval.is_some()));
+    let spread_in = |panel: &Panel| {
+        let gaps = panel.x_ticks.iter().tuple_windows().map(|(a, b)| scale.place(*b) - scale.place(*a)).collect_vec();
+        if has_intervals { gaps.iter().copied().fold(0.25 * gaps.iter().sum::<f64>(), f64::min) * 0.3 } else { 0.0 }
+    };
+    let spreads = draft.figure.panels.iter().map(spread_in).collect_vec();
+    let dodge = |Place { panel, series }, x: f64| {
+        let shift = spreads[panel] * ((series as f64 + 0.5) / count as f64 - 0.5);
         if scale == Scale::Log { x * 10f64.powf(shift) } else { x + shift }
     };
     for entry in &entries {
-        let (x, colour) = (dodge(entry.series, xs[entry.x]), Style::series(entry.series).colour);
+        let (x, colour) = (dodge(entry.place(), xs[entry.x]), Style::series(entry.series).colour);
         draft.figure.panels[entry.panel].marks.extend(
             entry.statistic.interval.map(|interval| Mark::Whisker([(x, interval.low), (x, interval.high)], colour)),
         );
     }
     let lines = entries.chunk_by(|a, b| (a.panel, a.series) == (b.panel, b.series));
     let line = |entries: &[Entry]| Line {
-        place: Place { panel: entries[0].panel, series: entries[0].series },
+        place: entries[0].place(),
         points: entries.iter().map(|entry| (xs[entry.x], entry.mean)).collect(),
     };
     let styles = draft.add_lines(lines.map(line).collect(), dodge);
@@ -95,7 +111,7 @@ pub(super) fn lines(draft: &mut Draft, results: &Results) -> Result<()> {
     for (entry, value) in &published {
         draft.figure.panels[entry.panel]
             .marks
-            .push(Mark::Line(vec![(dodge(entry.series, xs[entry.x]), *value)], styles[entry.series].published()));
+            .push(Mark::Line(vec![(dodge(entry.place(), xs[entry.x]), *value)], styles[entry.series].published()));
     }
     let names = draft.names(1, true);
     let key = |series: usize| {

@@ -34,7 +34,7 @@ pub(super) fn draw(mut figure: Figure, chart: &Chart, judged: &[Judged]) -> Figu
     Figure {
         x: Axis::linear("Margin (points)").set(chart.axes[0]),
         y: Axis::names("", judged.iter().map(|own| own.claim.text.into()).collect()).set(chart.axes[1]),
-        panels: vec![Panel { title: String::new(), marks }],
+        panels: vec![Panel::new(String::new(), marks)],
         legend: Verdict::ALL.into_iter().filter(occurs).map(|verdict| (verdict.to_string(), style(verdict))).collect(),
         ..figure
     }

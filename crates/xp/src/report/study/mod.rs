@@ -85,7 +85,7 @@ impl Study<'_> {
 
     fn panel(&self, class: Class, marks: Vec<Mark>) -> Panel {
         let [splits, measure] = self.words(class, Measure::Rank(1));
-        Panel { title: format!("{measure}, {splits} splits"), marks }
+        Panel::new(format!("{measure}, {splits} splits"), marks)
     }
 
     /// After the columns of words comes a count, and then numbers that readers are shown rounded.
@@ -103,6 +103,7 @@ impl Study<'_> {
             shown,
             word_columns,
             synthetic: self.frame.plan.is_synthetic(),
+            ..Sheet::default()
         }
     }
 }

@@ -29,7 +29,7 @@ impl Study<'_> {
         let Ok(selected) = self.frame.filter(&entry.selector) else { return Ok(Vec::new()) };
         let by_reading = selected.runs_by_reading()?;
         self.survey(entry.measure, |reading, measure| {
-            let runs = by_reading.get(&reading).filter(|runs| published::check(self.frame.plan, entry, runs).is_ok());
+            let runs = by_reading.get(&reading).filter(|runs| published::check(self.frame, entry, runs).is_ok());
             let Some(runs) = runs else { return Ok(None) };
             let sum =
                 self.results.all(runs)?.and_then(|runs| runs.iter().map(|run| run.value(measure)).sum::<Option<f64>>());

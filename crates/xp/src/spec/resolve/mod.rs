@@ -1,6 +1,8 @@
 //! From one combination of values to a run: its samples, its protocol and its recipe.
 
 mod crop;
+mod damage;
+mod protocol;
 mod recipe;
 mod view;
 
@@ -9,12 +11,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use perifuse::features::Descriptor;
-use perifuse::protocol::{Filter, Order, Protocol};
 
-use super::choices::{self, SplitKind};
 use super::resolver::Resolver;
-use super::run::{Run, Sources};
-use crate::dataset::{Contents, Layout, Look, Selection, Source};
+use super::run::{Division, Run, Sources};
+use crate::dataset::{Contents, Layout, Look, Selection, Source, bob};
 use crate::files;
 
 /// What the data sets hold, by their names in the spec.
@@ -36,6 +36,7 @@ struct Builder<'a, 'b> {
     values: &'a mut Resolver<'b>,
     contents: &'a mut Contents,
     selection: Selection,
+    division: Division,
     may_look: bool,
     /// What the photos turned out to be, if this run has asked.
     look: Option<Look>,
@@ -50,7 +51,12 @@ pub fn run(values: &mut Resolver, Shared { catalogue, descriptors, may_look }: &
         "synthetic" => Source::Synthetic(values.value("synthetic.seed")),
         name => Source::Path { name, path: values.origin(&["dataset"]).locate(name) },
     };
-    let layout = layout(values, &source);
+    // A protocol folder has no pattern, so the catalogue has it under its plain name.
+    let is_bob_protocol = match &source {
+        Source::Path { path, .. } if *may_look => bob::is_protocol(path),
+        _ => catalogue.get(source.name()).is_some_and(|contents| contents.is_bob_protocol),
+    };
+    let layout = layout(values, &source, is_bob_protocol);
     let entry = match catalogue.entry(catalogue_key(&source, &layout)) {
         Entry::Occupied(entry) => entry.into_mut(),
         Entry::Vacant(entry) => entry.insert(source.contents(&layout, values.origin(&["dataset"]))?),
@@ -59,22 +65,32 @@ pub fn run(values: &mut Resolver, Shared { catalogue, descriptors, may_look }: &
     let min_images = if is_listed { values.value("min_images") } else { 1 };
     let (subjects, images) = (values.text("subjects"), values.optional("images"));
     let selection = Selection { min_images, subjects, images, ..Selection::whole(source, layout) };
-    let protocol = protocol(values, entry)?;
+    let (division, criterion) = protocol::division(values, entry)?;
+    let protocol = protocol::protocol(values, entry, &division)?;
     let mut builder = Builder {
         values,
         contents: entry,
         descriptors,
         selection,
+        division,
         may_look: *may_look,
         look: None,
         sources: Sources::default(),
     };
     let recipe = builder.recipe()?;
-    let Builder { selection, sources, look, .. } = builder;
+    let damage::Damages { damage, damages_gallery, augmentation } = builder.damages(&recipe)?;
+    let Builder { selection, division, sources, look, .. } = builder;
     let mut run = Run {
         id: String::new(),
         selection,
         protocol,
+        division,
+        criterion,
+        damage,
+        damages_gallery,
+        augmentation,
+        is_beside_damage: false,
+        breakdowns: Default::default(),
         recipe,
         sources,
         look,
@@ -87,7 +103,7 @@ pub fn run(values: &mut Resolver, Shared { catalogue, descriptors, may_look }: &
 }
 
 /// Which of the `files.` parameters apply is told by the name, since stored results are redrawn without the data.
-fn layout(values: &mut Resolver, source: &Source) -> Layout {
+fn layout(values: &mut Resolver, source: &Source, is_bob_protocol: bool) -> Layout {
     let is_a_list = |name: &str| {
         let ending = name.rsplit_once('.').map_or("", |(_, ending)| ending).to_lowercase();
         ["csv", "tsv", "txt", "lst", "npy"].contains(&ending.as_str()) || ending.contains(':')
@@ -95,7 +111,7 @@ fn layout(values: &mut Resolver, source: &Source) -> Layout {
     let mut layout = Layout::default();
     match source {
         Source::Muct | Source::Synthetic(_) => return layout,
-        Source::Path { name, .. } if is_a_list(name) => {
+        Source::Path { name, .. } if is_bob_protocol || is_a_list(name) => {
             let root = Some(values.text("files.root")).filter(|&root| root != "none");
             layout.root = root.map(|root| values.origin(&["files.root"]).locate(root));
         }
@@ -109,28 +125,4 @@ fn layout(values: &mut Resolver, source: &Source) -> Layout {
 fn catalogue_key(source: &Source, layout: &Layout) -> String {
     let name = source.name();
     if layout.pattern == Layout::default().pattern { name.into() } else { format!("{name} as {}", layout.pattern) }
-}
-
-fn protocol(values: &mut Resolver, contents: &Contents) -> Result<Protocol> {
-    let order = match values.chosen_or("split", if contents.roles { "role" } else { "first" }, &choices::SPLITS) {
-        SplitKind::Role if !contents.roles => {
-            return Err(values.error(&["split"], "`split = \"role\"` needs a manifest with a `role` column"));
-        }
-        SplitKind::Role => Order::Role,
-        SplitKind::Alternate => Order::Alternate,
-        SplitKind::Random => Order::Random(values.value("seed")),
-        SplitKind::First => Order::First,
-    };
-    Ok(Protocol {
-        order,
-        train: if order == Order::Role { 0 } else { values.value("train") },
-        unseen: values.value("unseen"),
-        enrol: values.optional("enrol"),
-        strangers: values.value("strangers"),
-        training_filter: values.parsed("training.where", "all", Filter::parse),
-        gallery_filter: values.parsed("gallery.where", "all", Filter::parse),
-        probe_filter: values.parsed("probe.where", "all", Filter::parse),
-        across: Some(values.text("match.across")).filter(|&column| column != "none").map(String::from),
-        needs_probes: true,
-    })
 }

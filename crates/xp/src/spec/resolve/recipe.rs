@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 use perifuse::Recipe;
-use perifuse::fusion::{Cohort, Combination, Linking, Method, ScoreScaling};
+use perifuse::fusion::{Cohort, Combination, Linking, Method, Rule, ScoreScaling};
 use perifuse::matching::{Matching, Metric};
 use perifuse::parameters::meaning;
 use perifuse::pipeline::View;
@@ -13,6 +13,7 @@ use super::Builder;
 use crate::spec::choices::{self, ProjectionKind};
 use crate::spec::key::{Key, Part};
 use crate::spec::node::Text;
+use crate::spec::run::Division;
 
 /// A name from `views`, with one of the recipe's views for each of its extractors.
 struct Named {
@@ -31,7 +32,7 @@ impl Builder<'_, '_> {
         let listed = self.values.choice("views").map(|choice| choice.value);
         let only_view = listed.filter(|names| !names.contains('+'));
         let word = self.values.text_or("method", only_view.unwrap_or(Key::of("method").parameter.default));
-        let recipe = match meaning(word, &Method::NAMED) {
+        let mut recipe = match meaning(word, &Method::NAMED) {
             Some(method) => self.fused(method, word)?,
             None if only_view == Some(word) => {
                 // Here `views` is what chose the view, so it is part of the run's id.
@@ -46,7 +47,11 @@ impl Builder<'_, '_> {
             }
         };
         self.check_metrics(&recipe)?;
-        recipe.check().map_err(|cause| self.values.error(&["weight", "method", "views"], cause))?;
+        if !matches!(self.division, Division::Pairs(_)) && !recipe.views.iter().all(View::is_imported) {
+            self.values.part = Part::default();
+            recipe.averages = self.values.chosen("templates", &choices::TEMPLATES);
+        }
+        recipe.check().map_err(|cause| self.values.error(&["templates", "weight", "method", "views"], cause))?;
         Ok(recipe)
     }
 
@@ -101,30 +106,50 @@ impl Builder<'_, '_> {
     }
 
     fn by_scores(&mut self, mut all: Vec<Named>) -> Result<Recipe> {
-        let imported = all.iter().find(|named| named.is_imported()).map(|named| named.name);
-        let scaling = ScoreScaling {
-            normalisation: self.values.chosen("score.norm", &choices::NORMALISATIONS),
-            cohort: self.values.chosen_or(
-                "score.cohort",
-                imported.map_or("training", |_| "gallery"),
-                &choices::COHORTS,
-            ),
-        };
-        if let (Some(name), Cohort::Training) = (imported, scaling.cohort) {
-            let message =
-                format!("`{name}.scores` does not compare training samples, so `score.cohort` must be `gallery`");
-            return Err(self.values.error(&["score.cohort"], message));
-        }
+        let scaling = self.scaling(all.iter().find(|named| named.is_imported()).map(|named| named.name))?;
+        let learns_weights = matches!(scaling.rule, Rule::Logistic | Rule::LogisticOnDevelopment);
         let most = all.iter().map(|named| named.views.len()).max().unwrap_or(0);
         for named in &mut all {
             self.values.part = Part::of_view(named.name);
             // A name weighs the same however many extractors it has.
-            let weight = self.values.value::<f64>("weight") * (most as f64 / named.views.len() as f64);
+            let own: f64 = if learns_weights { 1.0 } else { self.values.value("weight") };
+            let weight = own * (most as f64 / named.views.len() as f64);
             let matching = (!named.is_imported()).then(|| self.matching(Part::of_view(named.name)));
             named.views.iter_mut().for_each(|view| (view.weight, view.matching) = (weight, matching));
         }
         let views = (0..most).cartesian_product(&all).filter_map(|(turn, named)| named.views.get(turn).cloned());
         Ok(Recipe { combination: Combination::Scores(scaling), ..Recipe::new(views.collect(), Method::Score) })
+    }
+
+    /// `imported` is a view that has another matcher's scores.
+    fn scaling(&mut self, imported: Option<Text>) -> Result<ScoreScaling> {
+        let values = &mut *self.values;
+        let mut scaling =
+            ScoreScaling { rule: values.chosen("score.rule", &choices::RULES), ..ScoreScaling::default() };
+        match (scaling.rule, &self.division, imported) {
+            (Rule::Logistic, Division::None, Some(name)) => {
+                let message = format!(
+                    "`{name}.scores` does not compare training samples, so `score.rule = \"logistic\"` needs `dev` or `folds` to learn on"
+                );
+                return Err(values.error(&["score.rule"], message));
+            }
+            (Rule::Logistic, Division::None, None) => return Ok(scaling),
+            (Rule::Logistic, ..) => return Ok(ScoreScaling { rule: Rule::LogisticOnDevelopment, ..scaling }),
+            (Rule::Sum, ..) => scaling.normalisation = values.chosen("score.norm", &choices::NORMALISATIONS),
+            _ => {}
+        }
+        scaling.cohort =
+            values.chosen_or("score.cohort", imported.map_or("training", |_| "gallery"), &choices::COHORTS);
+        let message = match (scaling.cohort, &self.division, imported) {
+            (Cohort::Training, _, Some(name)) => {
+                format!("`{name}.scores` does not compare training samples, so `score.cohort` must be `gallery`")
+            }
+            (Cohort::Gallery, Division::Pairs(_), _) => {
+                "`pairs` have no gallery to scale scores over; use `score.cohort = \"training\"`, or with imported scores, `score.rule = \"logistic\"`".into()
+            }
+            _ => return Ok(scaling),
+        };
+        Err(values.error(&["score.cohort", "pairs"], message))
     }
 
     fn matching(&mut self, part: Part) -> Matching {
