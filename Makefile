@@ -5,12 +5,13 @@ export XP_DATA
 
 XP := cargo run --release --locked --quiet --bin xp --
 STUDY := experiments/study.toml experiments/pca-size.toml
-ORL := experiments/orl.toml experiments/protocols.toml
-MUCT := $(filter-out experiments/study.toml $(ORL),$(wildcard experiments/*.toml))
+ORL := experiments/orl.toml experiments/pairs.toml
+WITH_MODELS := experiments/covered.toml experiments/deep.toml experiments/protocols.toml
+MUCT := $(filter-out experiments/study.toml $(ORL) $(WITH_MODELS),$(wildcard experiments/*.toml))
 TOOLS := .venv/tools/bin
 SCORERS := .venv/scorers/bin
 
-.PHONY: reproduce build test verify verify-all study experiments lint bench bench-scale coverage check-scores check-latex check-slurm check-models refinement
+.PHONY: reproduce build test verify verify-all study experiments lint bench bench-photos bench-scale coverage check-scores check-latex check-slurm check-models refinement
 
 # The paper's tables and figure, always recomputed.
 reproduce: build
@@ -31,7 +32,7 @@ build:
 test:
 	cargo test --release --locked --workspace
 
-# Fails if a committed number differs from a fresh run. `verify-all` adds the study and what needs ORL.
+# Fails if a committed number differs from a fresh run. `verify-all` adds the study and what needs ORL or the models.
 verify: build
 	$(XP) verify $(MUCT)
 
@@ -41,8 +42,9 @@ verify-all: build
 study: build
 	$(XP) run $(STUDY)
 
+# The paper comes last, since its page links to the others.
 experiments: build
-	$(XP) run experiments/*.toml
+	$(XP) run $(filter-out experiments/paper.toml,$(wildcard experiments/*.toml)) experiments/paper.toml
 
 lint: $(TOOLS)/ready
 	cargo fmt --all --check
@@ -53,6 +55,9 @@ lint: $(TOOLS)/ready
 
 bench: build $(TOOLS)/ready
 	$(TOOLS)/python scripts/bench.py
+
+bench-photos: build .venv/dlib/bin/ready
+	.venv/dlib/bin/python scripts/bench_photos.py
 
 bench-scale: build $(TOOLS)/ready
 	$(TOOLS)/python scripts/bench_scale.py
@@ -74,7 +79,7 @@ check-models: build $(TOOLS)/ready
 refinement:
 	cargo run --release --locked -p perifuse-onnx --example train_refinement -- "$(XP_DATA)" crates/onnx/src/refinement.f32
 
-# With pdflatex and booktabs installed.
+# With pdflatex, booktabs and IEEEtran installed.
 check-latex: build
 	scripts/check_latex.sh
 

@@ -42,6 +42,15 @@ def splits() -> None:
     report("52 runs, 100 splits", ours, peer, 100 * one.seconds / many.seconds, 3)
 
 
+def degradations() -> None:
+    recipe = ["run", str(ROOT / "experiments/best.toml"), "--set=subjects=50"]
+    masks = [f"{share / 50}" for share in range(1, 31)]
+    together = run_cold(*recipe, f"--set=degrade.mask=[{','.join(masks)}]")
+    apart = sum(run_cold(*recipe, f"--set=degrade.mask={mask}").seconds for mask in masks)
+    ours = f"{together.seconds:.1f} s, {together.megabytes:.0f} MB"
+    report("30 degradations", ours, f"30 single runs: {apart:.1f} s", apart / together.seconds, 2)
+
+
 def kernels() -> None:
     # Only now, since a child's peak memory starts at its parent's.
     import numpy as np
@@ -68,9 +77,10 @@ def kernels() -> None:
 
 def main() -> None:
     print(f"{'work':26} {'ours':>18}   {'peer':42} {'ratio':>6}   target")
-    sweep("52 runs, cold", "000-049", 11, 4)
-    sweep("52 runs, 138 subjects", ALL_138, 3, 3)
+    sweep("52 runs, cold", "000-049", 11, 6)
+    sweep("52 runs, 138 subjects", ALL_138, 3, 5)
     splits()
+    degradations()
     kernels()
 
 

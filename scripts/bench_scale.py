@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runner import ROOT, XP, Cost, find_muct, run, run_cold
 
-SPEC = ROOT / "scripts/bench.toml"
+SPEC, BEST = ROOT / "scripts/bench.toml", ROOT / "experiments/best.toml"
 SIZES = {"500 images": "000-049", "1,380 images": "000-049,200-249,400-425,600-611"}
 CHARTS = {
     "line": 'x = "divisions"\nseries = "method"',
@@ -43,7 +43,13 @@ def commands(folder: Path, size: str, subjects: str) -> None:
     for what in ("crops", "features", "fused"):
         show(f"{size}: export {what}", run_cold("export", one, what))
     show(f"{size}: identify", run(XP, "identify", one, find_muct() / "jpg/i000ra-fn.jpg"))
-    show(f"{size}: best.toml", run_cold("run", ROOT / "experiments/best.toml", f"--set=subjects={subjects}"))
+    for settings in ("folds=5", "method=score score.rule=logistic", "templates=mean", "degrade.mask=0.47"):
+        show(f"{size}: one run, {settings}", run_cold("run", one, *(f"--set={s}" for s in settings.split())))
+    best, saved, photo = [str(BEST), f"--set=subjects={subjects}"], folder / "saved", find_muct() / "jpg/i000ra-fn.jpg"
+    show(f"{size}: best.toml", run_cold("run", *best))
+    show(f"{size}: fit best.toml", run(XP, "fit", *best, "-o", saved, "--force"))
+    show(f"{size}: identify with it", run(XP, "identify", saved, photo))
+    show(f"{size}: enrol in it", run(XP, "enrol", saved, "someone", photo))
 
     sweep = base + 'divisions = { from = 7, to = 12 }\nmethod = ["face", "periocular", "ffo2"]\n'
     run(XP, "run", write(folder / "charts.toml", sweep), *out)
@@ -65,6 +71,9 @@ def write_embeddings(folder: Path) -> None:
 def scale(folder: Path) -> None:
     show("xp reproduce", run_cold("reproduce"))
     show("the study", run_cold("run", ROOT / "experiments/study.toml"))
+    for subjects in (132, 1320, 10_000):
+        cost = run_cold("run", BEST, "--set=dataset=synthetic", f"--set=subjects={subjects}")
+        show(f"best.toml on {10 * subjects:,} synthetic images", cost)
     show("52 runs on 5,000 synthetic images", run_cold("run", SPEC, "--set=dataset=synthetic", "--set=subjects=500"))
     for runs in (1040, 10_400):
         sweep = [str(SPEC), "--set=split=random", f"--set=seed={{from=1,to={runs // 52}}}", f"--out={folder}/{runs}"]

@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
 """Checks xp's measures against the real bob.measure and PyEER, from the score files that it writes.
 
-check_scores.py                  on synthetic cases: overlap, ties, perfect separation and an open set
+check_scores.py                  on synthetic cases: overlap, ties, perfect separation, open sets and `dev`
 check_scores.py RESULT_FOLDER    on what `xp run SPEC --scores bob,pyeer` wrote
 """
 
+import re
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -17,7 +19,7 @@ import numpy as np
 from pyeer.cmc_stats import get_cmc_curve, load_scores_from_file
 from pyeer.eer_info import get_eer_stats
 
-from runner import XP, read_rows, run
+from runner import XP, Command, read_rows, run
 
 Row = dict[str, str]
 # A measure's name, our value and theirs as fractions, and how far apart they may be.
@@ -60,6 +62,18 @@ def against_pyeer(scores: Path, ours: Row) -> Iterator[Check]:
         yield f"rank {rank}", float(ours[f"rank{rank}"]) / 100, curve[rank - 1], ROUNDING
 
 
+def against_bob_bio(scores: Path, ours: Row) -> Iterator[Check]:
+    """The command `bob bio metrics`, which sets a threshold on the development scores."""
+    rate = ours["threshold"].removeprefix("fmr=")
+    criterion = ["-c", "eer"] if rate == "eer" else ["-c", "far", "-f", str(float(rate) / 100)]
+    files = [scores / f"{ours['run']}-{side}.csv" for side in ("dev", "eval")]
+    command: Command = [Path(sys.executable).with_name("bob"), "bio", "metrics", "-e", "-d", "6", *criterion, *files]
+    printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    for name, line in (("hter", "Half Total Error"), ("fmr", "False Match"), ("fnmr", "False Non Match")):
+        [row] = [row for row in printed.splitlines() if row.startswith(line)]
+        yield name.upper(), float(ours[name]) / 100, float(re.findall(r"([\d.]+)%", row)[1]) / 100, ROUNDING
+
+
 def check(folder: Path) -> bool:
     predictions, agreed = defaultdict(list), True
     for row in read_rows(folder / "predictions.csv"):
@@ -67,6 +81,8 @@ def check(folder: Path) -> bool:
     for ours in read_rows(folder / "runs.csv"):
         scores = folder / "scores"
         tools = {"Bob": against_bob(scores, ours, predictions[ours["run"]]), "PyEER": against_pyeer(scores, ours)}
+        if ours.get("threshold_distance"):
+            tools = {"Bob": against_bob_bio(scores, ours)}
         for tool, found in tools.items():
             checks = list(found)
             wrong = [
@@ -74,7 +90,7 @@ def check(folder: Path) -> bool:
                 for name, own, theirs, room in checks
                 if not abs(own - theirs) <= room
             ]
-            eers = f"EER {100 * checks[0][1]:.4f} and {100 * checks[0][2]:.4f}"
+            eers = f"{checks[0][0]} {100 * checks[0][1]:.4f} and {100 * checks[0][2]:.4f}"
             verdict = "; ".join(wrong) or f"{len(checks)} measures agree"
             print(f"{ours['label'] or ours['run']:30} {tool:6} {eers:26} {verdict}")
             agreed &= not wrong
@@ -97,6 +113,9 @@ def write_cases(folder: Path) -> Path:
         np.save(folder / f"{name}.npy", values)
         for kind, strangers in (("closed", 0), ("open", 25)):
             spec += f'[[sweep]]\nlabel = "{name}, {kind}"\nface.features = "{name}.npy"\nstrangers = {strangers}\n'
+        for threshold in ("eer", "fmr=1"):
+            spec += f'[[sweep]]\nlabel = "{name}, {threshold}"\nface.features = "{name}.npy"\n'
+            spec += f'dev = 25\nthreshold = "{threshold}"\n'
     (folder / "cases.toml").write_text(spec)
     run(XP, "run", folder / "cases.toml", "--scores", "bob,pyeer", "--out", folder)
     return folder / "cases"

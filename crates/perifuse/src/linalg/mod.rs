@@ -24,7 +24,9 @@ fn borrow<'a, T>(a: ArrayView2<'a, T>) -> MatRef<'a, T> {
 }
 
 fn own(a: MatRef<f64>) -> Array2<f64> {
-    Array2::from_shape_fn(a.shape().f(), |(row, column)| a[(row, column)])
+    let mut values = Vec::with_capacity(a.nrows() * a.ncols());
+    a.col_iter().for_each(|column| values.extend(column.iter()));
+    Array2::from_shape_vec(a.shape().f(), values).expect("filled to this shape")
 }
 
 /// Fills a new matrix in bands of rows; `fill` gets the first row's index and the band.

@@ -75,9 +75,11 @@ pub struct Threshold {
     pub limit: f64,
     /// The number of stranger searches that it rests on. Rates under its inverse are not resolved.
     pub searches: usize,
-    /// Whether the statistic is relative to the other subjects' distances. It need not be where the
-    /// distances are already scaled for each probe.
+    /// Whether the statistic is a ratio of distances, which takes distances that start from zero.
     pub is_relative: bool,
+    /// Otherwise, how much the other subjects' distances usually vary, or 0 if too few were enrolled to tell.
+    #[serde(default)]
+    pub usual_variance: f64,
 }
 
 /// How near strangers come, from which a [`Threshold`] follows for any rate and any size of gallery.
@@ -88,6 +90,8 @@ pub struct Calibration {
     /// The mean number of subjects that those searches went through.
     subjects: f64,
     is_relative: bool,
+    #[serde(default)]
+    usual_variance: f64,
 }
 
 impl Calibration {
@@ -108,9 +112,8 @@ impl Calibration {
             Combination::Scores(ScoreScaling { cohort, rule, .. }) => (cohort, rule) == (Cohort::Training, Rule::Sum),
             _ => true,
         };
-        let threshold = Threshold { limit: 0.0, searches: 0, is_relative };
         let order = enrolled.iter().chain(everyone.difference(&enrolled)).copied().collect_vec();
-        let (folds, mut statistics, mut subjects) = (FOLDS.min(order.len()), Vec::new(), 0.0);
+        let (folds, mut searches, mut subjects) = (FOLDS.min(order.len()), Vec::new(), 0.0);
         for fold in 0..folds {
             let held_out = BTreeSet::from_iter(order.iter().skip(fold).step_by(folds));
             let is_held_out = |row: &usize| held_out.contains(&known.subjects[*row]);
@@ -122,14 +125,17 @@ impl Calibration {
             let strangers =
                 recognizer.templates(cache.select(&rows.iter().copied().filter(is_held_out).collect_vec()))?;
             let keep = |_, candidates: &[Candidate]| -> Result<()> {
-                statistics.push(threshold.statistic(candidates));
+                searches.push(Search::of(candidates));
                 Ok(())
             };
             enrolment.search(&strangers, |_, _| true, keep)?;
             subjects += fold.labels(&gallery)?.iter().unique().count() as f64 / folds as f64;
         }
-        statistics.sort_unstable_by(f64::total_cmp);
-        Ok(Self { statistics, subjects, is_relative })
+        let usual_variance = searches.iter().map(|search| search.variance).sum::<f64>() / searches.len() as f64;
+        let threshold = Threshold { limit: 0.0, searches: 0, is_relative, usual_variance };
+        let statistics =
+            searches.into_iter().map(|search| threshold.statistic_of(search)).sorted_by(f64::total_cmp).collect();
+        Ok(Self { statistics, subjects, is_relative, usual_variance })
     }
 
     /// The limit under which a share `rate` of strangers' searches find a match among so many subjects.
@@ -142,7 +148,26 @@ impl Calibration {
         let (searches, gallery_share) = (self.statistics.len(), (self.subjects / subjects as f64).min(1.0));
         let passed = (rate * gallery_share * (searches + 1) as f64) as usize;
         let limit = *self.statistics.get(passed.min(searches).saturating_sub(1)).ok_or(Lack::Calibration)?;
-        Ok(Threshold { limit, searches, is_relative: self.is_relative })
+        Ok(Threshold { limit, searches, is_relative: self.is_relative, usual_variance: self.usual_variance })
+    }
+}
+
+/// The nearest subject's distance, and those of the others.
+#[derive(Clone, Copy)]
+struct Search {
+    nearest: f64,
+    others: f64,
+    mean: f64,
+    variance: f64,
+}
+
+impl Search {
+    fn of(candidates: &[Candidate]) -> Self {
+        let mut distances = candidates.iter().map(|candidate| f64::from(candidate.distance)).collect_vec();
+        let nearest = distances.iter().position_min_by(|a, b| a.total_cmp(b)).map(|place| distances.remove(place));
+        let (others, rest) = (distances.len() as f64, ndarray::Array1::from(distances));
+        let (mean, variance) = rest.mean().map_or((f64::NAN, 0.0), |mean| (mean, rest.var(0.0)));
+        Self { nearest: nearest.unwrap_or(f64::INFINITY), others, mean, variance }
     }
 }
 
@@ -153,16 +178,21 @@ impl Threshold {
         Calibration::new(recipe, known)?.threshold(rate, known.labels(known.gallery)?.iter().unique().count())
     }
 
-    /// The nearest subject's distance, which if [relative](Self::is_relative) is divided by the mean distance of
-    /// the others. That ratio hardly changes with the size of the training set or with a probe's lighting.
+    /// How far the nearest subject stands out from the others: its distance over their mean, or if the statistic is not
+    /// [relative](Self::is_relative), its distance less their mean, in their deviations. Either hardly changes
+    /// with the size of the training set or with a probe's lighting.
     pub fn statistic(&self, candidates: &[Candidate]) -> f64 {
-        let distances = || candidates.iter().map(|candidate| f64::from(candidate.distance));
-        let nearest = distances().fold(f64::INFINITY, f64::min);
-        let others = (distances().sum::<f64>() - nearest) / (candidates.len() as f64 - 1.0);
+        self.statistic_of(Search::of(candidates))
+    }
+
+    fn statistic_of(&self, Search { nearest, others, mean, variance }: Search) -> f64 {
+        // A few subjects may lie together by chance, so the usual variance counts as this many more.
+        const PRIOR: f64 = 5.0;
         match self.is_relative {
-            true if others > 0.0 => nearest / others,
+            true if mean > 0.0 => nearest / mean,
             true => 1.0,
-            false => nearest,
+            false if self.usual_variance == 0.0 => nearest,
+            false => (nearest - mean) / ((others * variance + PRIOR * self.usual_variance) / (others + PRIOR)).sqrt(),
         }
     }
 

@@ -128,7 +128,8 @@ impl Subspace {
         let mean = gram.mean_axis(Axis(0)).expect("there are samples");
         gram -= &mean;
         gram -= &(&mean - mean.sum() / count as f64).insert_axis(Axis(1));
-        let noise = training.precision() * count.max(64) as f64 * largest_squared_norm(training);
+        // Independent errors in the entries move an eigenvalue by about twice the root of their number. This is four times that.
+        let noise = training.precision() * 8.0 * (count.max(64) as f64).sqrt() * largest_squared_norm(training);
 
         let span = if basis == Basis::Any { Span::new(gram.view(), noise) } else { None };
         let (subspace, coordinates) = if let Some((span, coordinates)) = span {

@@ -1,6 +1,8 @@
 //! Each stage against other libraries' values (`scripts/oracle_values.py`, which records their
 //! versions), worked examples, and the properties that define it.
 
+mod decisions;
+mod degradations;
 mod features;
 mod images;
 mod intervals;
@@ -9,6 +11,7 @@ mod pipeline;
 mod protocols;
 mod ranges;
 mod recognition;
+mod rules;
 mod simulation;
 mod subspaces;
 

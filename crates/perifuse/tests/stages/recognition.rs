@@ -66,7 +66,7 @@ fn the_controls_follow_their_definitions() {
             let (least, most) = (cohort.fold(f64::MAX, |a, &b| a.min(b)), cohort.fold(0.0, |a: f64, &b| a.max(b)));
             match normalisation {
                 Normalisation::ZScore => (all / cohort.std(0.0), cohort.mean().unwrap() / cohort.std(0.0)),
-                Normalisation::MinMax => (all / (most - least), least / (most - least)),
+                _ => (all / (most - least), least / (most - least)),
             }
         };
         let by_training = |all: &Array2<f64>| {

@@ -77,6 +77,8 @@ impl Args {
                 let (limit, searches) = (fixed(threshold.limit, 3), threshold.searches);
                 let unit = if threshold.is_relative {
                     "of the other subjects' mean distance"
+                } else if threshold.usual_variance > 0.0 {
+                    "deviations from the other subjects' mean distance"
                 } else {
                     "on the scale of the gallery's distances"
                 };

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::problem::{notice, refuse, say, tell};
 use crate::report::sheet::Cells;
-use crate::report::{Report, SHOWN_ROWS, Written, provenance, timings};
+use crate::report::{OTHERS, Report, SHOWN_ROWS, Written, provenance, timings};
 use crate::spec::plan::Plan;
 use crate::spec::run::Run;
 use crate::sweep::Sweep;
@@ -16,6 +16,7 @@ use crate::sweep::folder::ResultFolder;
 use crate::sweep::ledger::{Ledger, written_in};
 use crate::sweep::scores::{self, Format, ScoreFiles};
 use crate::sweep::store::Store;
+use crate::text::markdown;
 
 pub const README: &str = "README.md";
 
@@ -30,6 +31,24 @@ pub fn front_page<'a>(plan: &Plan, folder: &'a Path) -> Option<&'a Path> {
     folder
         .parent()
         .filter(|above| folder.ends_with("paper") && (plan.spec.is_paper() || written_in(above).contains(README)))
+}
+
+/// A section that links to the pages of the result folders beside this one. Trials with `--set` have none.
+fn links_to_neighbours(folder: &Path) -> String {
+    let link = |path: std::path::PathBuf| {
+        let is_plain = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c));
+        let name = path
+            .file_name()?
+            .to_str()
+            .filter(is_plain)
+            .filter(|_| path != folder && written_in(&path).contains("runs.csv"))?;
+        let page = std::fs::read_to_string(path.join(README)).ok()?;
+        // The heading is Markdown already.
+        Some(format!("- [{}]({name}/{README}): {}\n", markdown(name), page.lines().next()?.strip_prefix("# ")?))
+    };
+    let neighbours = folder.parent().and_then(|above| above.read_dir().ok()).into_iter().flatten().flatten();
+    let links = neighbours.filter_map(|entry| link(entry.path())).sorted().join("");
+    if links.is_empty() { links } else { format!("\n{OTHERS}\n\n{links}") }
 }
 
 /// For each run, whether the folder has score files of it that came from other data or another build.
@@ -126,7 +145,7 @@ impl<'a> Job<'a> {
             .filter(|above| above.reserve(README).is_ok())
         {
             Some(above) => {
-                above.put(README, written.readme(self.plan, "paper/"))?;
+                above.put(README, written.readme(self.plan, "paper/") + &links_to_neighbours(&folder.path))?;
                 // The page must not be replaced unless its tables are.
                 ledger.check_edits()?;
                 above.commit(|_| true)?;

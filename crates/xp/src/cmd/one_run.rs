@@ -99,6 +99,10 @@ impl OneRun {
     pub fn load(mut run: Run, options: &Options) -> Result<Self> {
         if run.is_paired() {
             return Err(usage!("this command needs a gallery, and `pairs` have none; add --set pairs=none"));
+        } else if run.damage.is_some() && !run.protocol.needs_probes {
+            return Err(usage!(
+                "`degrade.` applies to a spec's probes, and this command has none; `augment.` degrades training images"
+            ));
         } else if run.damages_gallery {
             return Err(usage!("this command enrols the images as they are; add --set degrade.gallery=false"));
         } else if std::mem::replace(&mut run.division, Division::None) != Division::None {

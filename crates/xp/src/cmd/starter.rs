@@ -84,13 +84,15 @@ impl Starter<'_> {
         lines
     }
 
-    /// The settings of the built-in recipe from its extractors on, as far as they apply to this data.
+    /// The settings of the built-in recipe from its views on, as far as they apply to this data.
     fn recipe(&self) -> String {
-        let lines = BEST.lines().skip_while(|line| !line.starts_with("extractor"));
+        let lines = BEST.lines().skip_while(|line| !line.starts_with("views"));
         let applies = |line: &&str| match line.split(['.', ' ']).next() {
             Some("" | "#") => false,
+            Some("views" | "forehead") => self.contents.photos && self.views() == views::USUAL,
             Some("periocular") => self.views().contains(&"periocular"),
-            Some("projection" | "wccn") => self.shows_variation(),
+            Some("projection" | "wccn" | "augment") => self.shows_variation(),
+            Some("score") => self.counts().len() >= 3,
             _ => true,
         };
         format!(

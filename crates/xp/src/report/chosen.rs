@@ -118,6 +118,12 @@ impl Chosen {
     }
 }
 
+/// A degradation that is off goes without saying.
+fn setting_of(run: &Run, key: Key) -> Option<String> {
+    let value = run.value(key).filter(|&value| !(value == "0" && key.parameter.name.starts_with("degrade.")))?;
+    Some(format!("{key}={value}"))
+}
+
 /// What each fold chose, with the deciding measure on both of its sides.
 pub fn sheet(results: &Results) -> Result<Sheet> {
     let header = ["label", "for", "fold", "choice", "run", "measure", "development", "evaluation"];
@@ -126,8 +132,7 @@ pub fn sheet(results: &Results) -> Result<Sheet> {
         let measure = chosen.select.by[0];
         for (fold, &pick) in picks.iter().flatten().enumerate() {
             let (run, Ok(measured)) = (&results.plan.runs[pick], results.outcome(pick)?) else { continue };
-            let spell =
-                |keys: &[Key]| keys.iter().filter_map(|&key| Some(format!("{key}={}", run.value(key)?))).join(" ");
+            let spell = |keys: &[Key]| keys.iter().filter_map(|&key| setting_of(run, key)).join(" ");
             let words = [
                 chosen.select.label.into(),
                 spell(&chosen.apart_by),
@@ -148,6 +153,7 @@ pub fn sheet(results: &Results) -> Result<Sheet> {
     Ok(Sheet {
         name: NAME.into(),
         title: "What was chosen on the development subjects".into(),
+        notes: vec!["Among several folds, the EER is given only for all their evaluation subjects together.".into()],
         data,
         shown,
         word_columns: 6,

@@ -135,12 +135,24 @@ fn table(paths: [&Path; 2]) -> Result<Vec<String>> {
     })
 }
 
+/// What a page says of other result folders is left out.
 pub fn text(paths: [&Path; 2]) -> Result<Vec<String>> {
-    let [left, right] = [files::read_text(paths[0], u64::MAX)?, files::read_text(paths[1], u64::MAX)?];
+    let texts = [files::read_text(paths[0], u64::MAX)?, files::read_text(paths[1], u64::MAX)?];
+    let [left, right] = texts.each_ref().map(|text| text.split(super::OTHERS).next().unwrap_or("").trim_end());
     let short = |line: &str| line.chars().take(100).collect::<String>();
     in_order(left.lines().map(Ok), right.lines().map(Ok), 1, |a, b| {
         (a != b).then(|| format!("{} -> {}", short(a), short(b)))
     })
+}
+
+/// A repository need not hold `predictions.csv`, nor another format of a table whose CSV it has, or of a chart whose SVG it has.
+fn may_be_left_out(name: &str, folder: &Path) -> bool {
+    let is_there_as = |ending: &str| folder.join(name).with_extension(ending).exists();
+    match name.rsplit('.').next() {
+        Some("md" | "tex") => is_there_as("csv"),
+        Some("png" | "pdf") => is_there_as("svg"),
+        _ => name == "predictions.csv",
+    }
 }
 
 /// A line for each difference, from `folders[0]` to `folders[1]`. PNG and PDF files are drawn from
@@ -165,8 +177,7 @@ pub fn folders(folders: [&Path; 2], names: [&str; 2]) -> Result<Vec<String>> {
         let owned = folders.map(|folder| folder.join(&name));
         let paths = owned.each_ref().map(|path| path.as_path());
         let found = match (paths.iter().position(|path| !path.exists()), name.rsplit('.').next()) {
-            // Git ignores it, so a fresh clone has none.
-            (Some(_), _) if name == "predictions.csv" => Vec::new(),
+            (Some(absent), _) if may_be_left_out(&name, folders[absent]) => Vec::new(),
             (Some(absent), _) => vec![format!("missing from {}", names[absent])],
             _ if name == "runs.csv" => runs(paths, names)?,
             (_, Some("csv")) => table(paths)?,

@@ -46,6 +46,9 @@ use sheet::Sheet;
 /// Rows of a table that the terminal and the README show.
 pub const SHOWN_ROWS: usize = 80;
 
+/// On the paper's page, the heading of the links to the other result folders.
+pub const OTHERS: &str = "## Other experiments";
+
 /// What a plan's report will hold, checked before any work.
 pub struct Report<'a> {
     plan: &'a Plan,

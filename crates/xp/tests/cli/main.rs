@@ -1,9 +1,12 @@
 //! The command line, as users meet it. All faces here are synthetic.
 
 mod archives;
+mod bob;
 mod charts;
 mod commands;
 mod copies;
+mod degraded;
+mod development;
 mod effects;
 mod extends;
 mod features;
@@ -17,12 +20,15 @@ mod measures;
 mod mutations;
 mod networks;
 mod outside;
+mod pairs;
 mod photos;
 mod protocols;
 mod saved;
+mod scale;
 mod shapes;
 mod specs;
 mod survival;
+mod typesetting;
 mod views;
 
 use std::collections::BTreeMap;
@@ -43,6 +49,11 @@ const SMALL: &str =
 
 /// The same crops, from the folder that [`Lab::faces`] fills.
 const FOLDER: &str = "[base]\ndataset = \"faces\"\ntrain = 2\nface.size = \"48x40\"\nperiocular.size = \"16x40\"\n";
+
+#[track_caller]
+fn assert_near(found: &str, expected: f64) {
+    assert!((found.parse::<f64>().unwrap() - expected).abs() < 1e-3, "{found}, expected {expected}");
+}
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -145,6 +156,10 @@ impl Lab {
 
     fn column(&self, name: &str, column: &str) -> Vec<String> {
         self.rows(name).into_iter().map(|row| row[column].clone()).collect()
+    }
+
+    fn numbers(&self, name: &str, column: &str) -> Vec<f64> {
+        self.column(name, column).iter().map(|cell| cell.parse().unwrap()).collect()
     }
 
     /// The files of a result folder that must never vary.

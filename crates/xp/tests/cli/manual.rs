@@ -41,9 +41,29 @@ fn the_examples_of_the_spec_reference_run_as_one_spec() {
 }
 
 #[test]
+fn each_example_of_the_how_to_pages_runs() {
+    for page in ["protocols.md", "degradations.md", "large-data.md"] {
+        let text = fs::read_to_string(repository().join("docs").join(page)).unwrap();
+        let examples: Vec<_> =
+            text.split("```toml\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+        assert!(!examples.is_empty());
+        for example in examples {
+            let example = example.replace("\"muct\"", "\"synthetic\"").replace("subjects = 50", "subjects = 12");
+            let lab = match () {
+                _ if example.contains("pairs.txt") => crate::pairs::with_pairs(&example),
+                _ if example.contains("files.root") => crate::bob::with_protocol(&example),
+                _ => Lab::with_spec(&example).faces(),
+            };
+            lab.ok("run s.toml");
+        }
+    }
+}
+
+#[test]
 fn every_shipped_spec_is_valid() {
-    for entry in fs::read_dir(repository().join("experiments")).unwrap() {
-        Outcome::of(Lab::new().command("run --dry-run").arg(entry.unwrap().path())).exits(0).prints(&[" run"]);
+    let paths = fs::read_dir(repository().join("experiments")).unwrap().map(|entry| entry.unwrap().path());
+    for path in paths.filter(|path| path.is_file()) {
+        Outcome::of(Lab::new().command("run --dry-run").arg(path)).exits(0).prints(&[" run"]);
     }
 }
 
