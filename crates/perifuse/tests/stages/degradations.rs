@@ -33,7 +33,14 @@ fn blur_resolution_and_noise_have_the_strength_that_they_state() {
     assert_eq!(gain(Degradation { resolution: 60.0, ..NONE }, 6.0), gain(NONE, 6.0));
     let noisy = degraded(Degradation { noise: 12.0, ..NONE }, &picture(|_, _| 128.0), 0);
     assert!((noisy.std(0.0) - 12.0).abs() < 0.2 && (noisy.mean().unwrap() - 128.0).abs() < 0.2);
-    assert!(gain(Degradation { jpeg: 95.0, ..NONE }, 2.4) > gain(Degradation { jpeg: 1.0, ..NONE }, 2.4) + 0.02);
+}
+
+#[test]
+fn a_lower_jpeg_quality_strays_further_from_the_photo() {
+    let photo = picture(|x, y| 128.0 + 50.0 * (x / 3.0).sin() + 50.0 * (x * y / 400.0).cos());
+    let error = |jpeg| (degraded(Degradation { jpeg, ..NONE }, &photo, 0) - degraded(NONE, &photo, 0)).std(0.0);
+    let errors = [95.0, 50.0, 10.0, 1.0].map(error);
+    assert!(errors[0] < 2.0 && errors.is_sorted_by(|finer, coarser| 1.2 * finer < *coarser), "{errors:?}");
 }
 
 #[test]

@@ -132,11 +132,11 @@ fn no_evaluation_probe_moves_a_fit_a_weight_a_choice_or_a_threshold() {
 #[test]
 fn the_chosen_run_has_each_folds_probes_from_that_folds_best_run() {
     let outputs = "[[table]]\nname = \"t\"\nwhere = { label = \"chosen\" }\nvalue = [\"correct\", \"eer\", \"fnmr_1\"]\n\
-        [[table]]\nname = \"all\"\nrows = \"pca.components\"\n\
-        [[claim]]\ntext = \"c\"\nbetter = { label = \"chosen\" }\nworse = { pca.components = 1 }\n\
+        [[table]]\nname = \"all\"\nrows = [\"pca.components\", \"training.seed\"]\n\
+        [[claim]]\ntext = \"c\"\nbetter = { label = \"chosen\" }\nworse = { pca.components = 1, training.seed = 1 }\n\
         [[chart]]\nname = \"c\"\nkind = \"det\"\nwhere = { label = \"chosen\" }\n";
     let lab = lab(&format!(
-        "method = \"face\"\nfolds = 5\npca.components = [1, 9, 10, 11]\npca.whiten = true\n[[select]]\nover = \"pca.components\"\n{outputs}"
+        "method = \"face\"\nfolds = 5\npca.components = [1, 9]\ntraining.max = 30\ntraining.seed = [1, 2, 3, 4, 5, 6]\n[[select]]\nover = [\"pca.components\", \"training.seed\"]\n{outputs}"
     ));
     lab.ok("run s.toml --scores bob");
     let (picks, ids) = (lab.column("results/s/selection.csv", "run"), lab.column("results/s/runs.csv", "run"));
@@ -151,10 +151,10 @@ fn the_chosen_run_has_each_folds_probes_from_that_folds_best_run() {
         lab.rows("results/s/predictions.csv").iter().filter(is_picked).filter(|row| row["correct"] == "1").count();
     assert_eq!(lab.numbers("results/s/t.csv", "correct"), [correct as f64]);
     let (chosen, eers) = (lab.numbers("results/s/t.csv", "eer")[0], lab.numbers("results/s/runs.csv", "eer"));
-    assert!(eers[1..].iter().any(|own| (own - chosen).abs() < 1.5), "{chosen} {eers:?}");
+    assert!(eers.iter().any(|own| (own - chosen).abs() < 1.5), "{chosen} {eers:?}");
     assert_eq!(
         (lab.rows("results/s/all.csv").len(), lab.column("results/s/claims.csv", "verdict")[0].as_str()),
-        (4, "supported")
+        (12, "supported")
     );
 }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::{Lab, Row, assert_near, face};
 
-const SPEC: &str = "[base]\ndataset = \"faces\"\npairs = \"pairs.txt\"\nface.size = \"48x40\"\nperiocular.size = \"16x40\"\nextractor = \"lbp\"\ndivisions = 2\n";
+const SPEC: &str = "[base]\ndataset = \"faces\"\npairs = \"pairs.txt\"\nface.size = \"48x40\"\nperiocular.size = \"16x40\"\nextractor = \"lbp\"\nlbp.radii = 4\ndivisions = 8\nmetric = \"cosine\"\n";
 
 /// Four folds of three subjects, as LFW lays them out. Each has the images 1, 2 and 4.
 pub fn with_pairs(spec: &str) -> Lab {
@@ -34,7 +34,8 @@ fn every_method_gives_an_accuracy_and_nothing_is_fitted_on_a_folds_own_subjects(
             ndarray::Array1::from_iter(rows.chunks(12).map(|fold| fold.iter().filter(is_right).count() as f64 / 0.12));
         assert_near(&run["accuracy"], folds.mean().unwrap());
         assert_near(&run["accuracy_se"], folds.std(1.0) / 2.0);
-        assert!(folds.len() == 4 && folds.mean().unwrap() > 55.0 && run["rank1"].is_empty());
+        assert!(folds.len() == 4 && run["rank1"].is_empty());
+        assert!(folds.mean().unwrap() > 80.0, "{} {}: {folds}", run["method"], run["score.rule"]);
         assert_eq!([&rows[1]["match"], &rows[1]["probe"]], ["P_0/P_0_0001.png", "P_0/P_0_0004.png"]);
     }
     // One image of the first fold changes. Its other pairs fare the same, and the folds that it serves do not.
