@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks xp's use of the real models against other runtimes: the detector against OpenCV, dlib's against onnxruntime."""
+"""Checks xp's use of the real models: the detector against OpenCV, and dlib's network against onnxruntime."""
 
 import sys
 import tempfile
@@ -31,7 +31,9 @@ def eyes_gap(out: Path) -> float:
 
 def embedding_gap(out: Path) -> float:
     spec = out / "deep.toml"
-    spec.write_text('[base]\nsubjects = 6\nimages = 10\nmethod = "face"\nextractor = "onnx"\nonnx.model = "dlib-resnet.onnx"\n')
+    spec.write_text(
+        '[base]\nsubjects = 6\nimages = 10\nmethod = "face"\nextractor = "onnx"\nonnx.model = "dlib-resnet.onnx"\n'
+    )
     for what in ("crops", "features"):
         run(XP, "export", spec, what, "--out", out)
     crops, ours = (np.load(out / f"deep/export/{what}/face.npy") for what in ("crops", "features"))

@@ -15,7 +15,9 @@ def save(name: str, shape: list[int | str], first: list[onnx.NodeProto]) -> Path
     """A convolution and a dense layer, after some nodes that make `x` of `image`."""
     random = np.random.default_rng(0)
     shapes = {"kernel": (4, 3, 4, 4), "dense": (4 * 3 * 2, 6)}
-    weights = [numpy_helper.from_array(random.normal(size=size).astype(np.float32), key) for key, size in shapes.items()]
+    weights = [
+        numpy_helper.from_array(random.normal(size=size).astype(np.float32), key) for key, size in shapes.items()
+    ]
     nodes = [
         helper.make_node("Conv", ["x", "kernel"], ["maps"], kernel_shape=[4, 4], strides=[4, 4]),
         helper.make_node("Relu", ["maps"], ["positive"]),

@@ -74,7 +74,7 @@ def lpq(image: Matrix, window: int, correlation: float) -> Matrix:
 
 
 def multiset_variates(views: list[Matrix]) -> Matrix:
-    return np.hstack(cca_zoo.linear.MCCA(2).fit(views).transform(views))
+    return np.hstack(cca_zoo.linear.MCCA(2).fit([*views]).transform([*views]))
 
 
 def ridge_correlations(x: Matrix, y: Matrix, ridge: float) -> Matrix:

@@ -100,7 +100,8 @@ def lpq_opencv(images: Stack) -> object:
     codes = np.zeros_like(images)
     for image, out in zip(images.astype(np.float32), codes):
         for bit, kernel in enumerate(filters):
-            out |= cv2.compare(cv2.filter2D(image, -1, kernel), np.zeros(1), cv2.CMP_GT) & 1 << bit
+            is_positive = cv2.compare(cv2.filter2D(image, -1, kernel), np.zeros(1), cv2.CMP_GT)
+            out |= np.bitwise_and(is_positive, 1 << bit)
     return reference.histograms(codes[:, 3:-3, 3:-3], 9)
 
 

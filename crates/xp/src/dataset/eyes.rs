@@ -125,8 +125,10 @@ impl Dataset {
     /// Detects the eyes for a sweep. A manifest that gives them for only some rows keeps those.
     pub fn detect(&mut self) -> Result<()> {
         let lacks_eyes = |sample: &Sample| sample.landmarks.pupils.is_none();
-        let has_gaps = self.listing().into_iter().any(lacks_eyes);
-        if !has_gaps && self.samples.iter().all(|sample| sample.landmarks.outline.is_empty()) {
+        // MUCT has eyes for every image, though they are read only for those that are selected.
+        let is_muct = self.samples.iter().any(|sample| !sample.landmarks.outline.is_empty());
+        let has_gaps = !is_muct && self.listing().into_iter().any(lacks_eyes);
+        if !has_gaps && !is_muct {
             self.notices
                 .push("`eyes = \"detect\"` replaces the manifest's own eyes; `\"given\"` would use them".into());
         }

@@ -126,8 +126,9 @@ fn setting_of(run: &Run, key: Key) -> Option<String> {
 
 /// What each fold chose, with the deciding measure on both of its sides.
 pub fn sheet(results: &Results) -> Result<Sheet> {
+    const BLANKS: &str = "Among several folds, the EER is given only for all their evaluation subjects together.";
     let header = ["label", "for", "fold", "choice", "run", "measure", "development", "evaluation"];
-    let (mut data, mut shown) = (Cells::new(header), Cells::new(header));
+    let (mut data, mut shown, mut has_blanks) = (Cells::new(header), Cells::new(header), false);
     for (chosen, picks) in results.choices() {
         let measure = chosen.select.by[0];
         for (fold, &pick) in picks.iter().flatten().enumerate() {
@@ -142,6 +143,7 @@ pub fn sheet(results: &Results) -> Result<Sheet> {
                 measure.to_string(),
             ];
             let values = [measured.development[fold].value(measure), measured.fold(fold).value(measure)];
+            has_blanks |= values[1].is_none();
             data.push(words.iter().cloned().chain(values.map(|value| value.map(plain).unwrap_or_default())));
             shown.push(
                 words
@@ -153,7 +155,7 @@ pub fn sheet(results: &Results) -> Result<Sheet> {
     Ok(Sheet {
         name: NAME.into(),
         title: "What was chosen on the development subjects".into(),
-        notes: vec!["Among several folds, the EER is given only for all their evaluation subjects together.".into()],
+        notes: Vec::from_iter(has_blanks.then(|| BLANKS.into())),
         data,
         shown,
         word_columns: 6,

@@ -258,9 +258,10 @@ impl Written {
             paragraph(format!("![{}]({prefix}{}.svg)", markdown(title), name.replace(' ', "%20")));
         }
         paragraph(format!(
-            "Written by xp from {} ({} runs).",
+            "Written by xp from {} ({} {}).",
             markdown(&format!("{}.toml", plan.spec.stem())),
-            plan.runs.len()
+            plan.runs.len(),
+            if plan.runs.len() == 1 { "run" } else { "runs" }
         ));
         page
     }

@@ -77,6 +77,16 @@ fn photos_are_detected_by_default_once_and_exported_eyes_give_the_same_results()
 
 #[test]
 #[ignore = "needs the detector"]
+fn detection_replaces_the_landmarks_of_any_part_of_muct() {
+    let lab = Lab::with_spec("[base]\nsubjects = 4\nimages = 8\neyes = [\"given\", \"detect\"]\n");
+    lab.ok(&format!("run s.toml --data {}", real("").display())).says(&["looked for the eyes in 32 photos"]);
+    let distances = lab.column("results/s/predictions.csv", "distance");
+    let (given, detected) = distances.split_at(distances.len() / 2);
+    assert!(given.iter().zip(detected).all(|(given, detected)| given != detected));
+}
+
+#[test]
+#[ignore = "needs the detector"]
 fn a_probe_without_a_face_is_a_failure_in_every_measure() {
     let lab = with_photos(|photo| photo);
     let chart = |kind: &str| format!("[[chart]]\nname = \"{kind}\"\nkind = \"{kind}\"\n");
