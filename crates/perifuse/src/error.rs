@@ -245,7 +245,7 @@ pub enum Lack {
     Decisions,
     /// Learning the views' weights needs genuine and impostor comparisons.
     #[error(
-        "learning the views' weights needs genuine and impostor comparisons: development subjects, or two training subjects of whom one has several images"
+        "learning the views' weights needs genuine and impostor comparisons in which faces were found: of development subjects, or of two training subjects of whom one has several images"
     )]
     Trials,
     /// Every view has a `weight` of 0.

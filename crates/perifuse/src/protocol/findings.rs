@@ -109,7 +109,9 @@ pub enum Problem {
     )]
     NobodyToTrain(usize),
     /// Nobody could be recognised.
-    #[error("no probe has a gallery image of its own subject; check `gallery.where`, `probe.where` and `match.across`")]
+    #[error(
+        "no probe has a gallery image of its own subject; check `strangers`, `gallery.where`, `probe.where` and `match.across`"
+    )]
     NoMatedProbe,
     /// A probe has the very image of a training or gallery sample.
     #[error(

@@ -167,7 +167,11 @@ impl Protocol {
         let subjects = roster.by_subject();
         let (only_training, probing): (Vec<_>, Vec<_>) =
             subjects.iter().enumerate().partition(|(index, _)| self.unseen && index % 2 == 0);
-        let probing = probing.into_iter().map(|(_, samples)| &samples[..]).collect_vec();
+        let mut probing = probing.into_iter().map(|(_, samples)| &samples[..]).collect_vec();
+        if self.order == Order::Role && self.strangers > 0 {
+            // Strangers are taken from the end, and a subject without a probe is of no use as one.
+            probing.sort_by_key(|samples| samples.iter().any(|&sample| roster.entries[sample].role.probes));
+        }
         if self.strangers >= probing.len() {
             return Err(Problem::NobodyToEnrol(subjects.len()).into());
         }

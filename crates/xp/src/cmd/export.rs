@@ -18,6 +18,7 @@ use crate::report::sheet::Cells;
 use crate::spec::key::{Key, Part};
 use crate::spec::parameters;
 use crate::spec::run::Run;
+use crate::sweep::data::Data;
 use crate::sweep::folder::ResultFolder;
 use crate::sweep::ledger::Ledger;
 
@@ -171,17 +172,25 @@ fn labels(OneRun { data, split, .. }: &OneRun, synthetic: bool) -> Cells {
 impl Args {
     pub fn run(self, options: &Options) -> Result<()> {
         let (plan, mut run) = self.choice.pick(self.what == What::Eyes)?;
+        let open = |data: &Data| ResultFolder::open(&plan.spec, options.out.as_deref(), false, &data.footprint);
+        let what = ["crops", "features", "fused", "eyes"][self.what as usize];
+        let subfolder = format!("export/{what}");
+        if self.what == What::Eyes {
+            // These need no split and no crop, so they can be had under any protocol.
+            let data = Data::load(&[&run], &options.data())?;
+            let folder = open(&data)?;
+            let (path, ledger) = folder.private(&subfolder)?;
+            return super::eye_sheet::export(&data, &run, &path, ledger);
+        }
         run.recipe.keeps_axes = true;
         let one = OneRun::load(run, options)?;
-        let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &one.data.footprint)?;
-        let what = ["crops", "features", "fused", "eyes"][self.what as usize];
-        let ((path, ledger), mut labels) =
-            (folder.private(&format!("export/{what}"))?, labels(&one, plan.is_synthetic()));
+        let folder = open(&one.data)?;
+        let ((path, ledger), mut labels) = (folder.private(&subfolder)?, labels(&one, plan.is_synthetic()));
         let settings = match self.what {
             What::Crops => crops(&one, &ledger, &mut labels)?,
             What::Features => features(&one, &ledger)?,
             What::Fused => fused(&one, &ledger)?,
-            What::Eyes => return super::eye_sheet::export(&one, &path, ledger),
+            What::Eyes => unreachable!("the eyes were written above"),
         };
         if one.data.dataset.samples.iter().any(|sample| sample.is_faceless()) {
             notice(

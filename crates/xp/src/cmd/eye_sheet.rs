@@ -8,12 +8,13 @@ use ndarray::s;
 use perifuse::image::{Eyes, Image, Point, Rectangle, Resize, Size, grey_of};
 use rayon::prelude::*;
 
-use super::one_run::OneRun;
 use crate::dataset::manifest::EYES;
 use crate::dataset::{Dataset, Detection, Sample};
-use crate::problem::{say, usage};
+use crate::problem::{notice, say, usage};
 use crate::report::chart::board::{Section, Tile};
 use crate::report::sheet::Cells;
+use crate::spec::run::{Division, Run};
+use crate::sweep::data::Data;
 use crate::sweep::ledger::Ledger;
 
 const SHOWN: usize = 60;
@@ -81,7 +82,7 @@ fn role_of(sample: &Sample) -> String {
 }
 
 /// Writes the manifest into `folder`, from which its paths start.
-pub fn export(OneRun { data, run, .. }: &OneRun, folder: &Path, ledger: Ledger) -> Result<()> {
+pub fn export(data: &Data, run: &Run, folder: &Path, ledger: Ledger) -> Result<()> {
     let (dataset, cuts) = (&data.dataset, run.cuts());
     let eyes: Option<Eyes> = cuts.iter().find(|cut| cut.crop.framing.is_aligned()).map(|cut| cut.crop.eyes);
     let Some(eyes) = eyes.filter(|_| dataset.samples.iter().all(|sample| sample.file(None).is_some())) else {
@@ -114,6 +115,13 @@ pub fn export(OneRun { data, run, .. }: &OneRun, folder: &Path, ledger: Ledger) 
     cells.save(&ledger, "eyes", false)?;
     ledger.commit(|_| false)?;
     let path = folder.join("eyes.csv");
-    say!("Wrote {}. Correct it, and use it as the `dataset`, with `eyes = \"given\"`.", path.display());
+    let root = if run.selection.layout.root.is_some() { ", `files.root = \"none\"`" } else { "" };
+    let dev = if run.division == Division::Given { ", `dev = \"given\"`" } else { "" };
+    say!("Wrote {}. Correct it, and use it as the `dataset`, with `eyes = \"given\"`{root}{dev}.", path.display());
+    if data.roster.comparisons.is_some() {
+        notice(
+            "a manifest cannot hold `for_matching.csv`; to keep it, copy the eyes into the protocol's own lists".into(),
+        );
+    }
     Ok(())
 }

@@ -44,7 +44,11 @@ impl RunChoice {
         let Some(label) = self.label.as_deref() else { return Ok(plan.runs.iter().collect()) };
         let labelled = plan.members.iter().filter(|member| member.label == Some(label)).map(|member| member.run);
         let runs = labelled.unique().map(|run| &plan.runs[run]).collect_vec();
-        if runs.is_empty() {
+        if plan.spec.selects.iter().any(|select| select.label == label) {
+            return Err(usage!(
+                "--label: `{label}` is a selection; give --run the id that its table `selection` shows"
+            ));
+        } else if runs.is_empty() {
             let labels = plan.members.iter().filter_map(|member| member.label).unique();
             return Err(usage!("--label: {} has no sweep `{label}`{}", self.spec.display(), suggest(label, labels)));
         }

@@ -41,6 +41,8 @@ fn check(select: &Select, runs: &[&Run]) -> Result<()> {
         "a selection chooses on development subjects; set `dev` or `folds`".into()
     } else if !runs.iter().map(task).all_equal() {
         "`over` must name parameters of the recipe; these runs differ in their data or their protocol".into()
+    } else if runs[0].is_paired() && !runs.iter().map(|run| run.recipe.learns()).all_equal() {
+        "under `pairs`, runs that fit nothing are developed on more folds than the others, so they cannot be compared; leave them out with `where`".into()
     } else if let Some((measure, cause)) = select.by.iter().find_map(|by| Some((by, by.objection(runs[0])?))) {
         format!("`by`: `{measure}` {cause}")
     } else {

@@ -181,9 +181,12 @@ impl<'a> Layout<'a> {
 
 /// `spelt` is the text as LaTeX. If that is too wide, it is set as a paragraph, which lines up at its top or bottom.
 fn boxed(text: &str, spelt: String, width: f64, anchor: &str, side: &str) -> String {
+    // The em of Computer Modern at 7 pt is 8 pt wide.
+    const TO_EMS_OF_TEX: f64 = 7.0 / 8.0;
     if width_of(text) <= width + 1e-6 {
         spelt
     } else {
+        let width = width * TO_EMS_OF_TEX;
         format!("\\parbox[{anchor}]{{{width:.1}em}}{{\\{side}\\strut {spelt}\\strut}}")
     }
 }

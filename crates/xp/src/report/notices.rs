@@ -5,12 +5,16 @@ use itertools::Itertools;
 use super::measures::Measured;
 use crate::spec::measure::Measure;
 use crate::spec::plan::Plan;
+use crate::spec::run::Run;
 use perifuse::protocol::Caveat;
 use perifuse::wording::examples;
 
 const FORMAT_1: &str = "the results were stored by an earlier version, which kept too little to resample thresholds: \
     the FNMR and `rank1_theta` have no intervals, the EER's are too narrow, and rates that rest on too little data are \
     not withheld; `xp run` computes them anew";
+
+const FACELESS_ONCE_DEGRADED: &str = "the detector found no face in some degraded probes, and they count as misses \
+    whatever the matcher; `failed_probes` in runs.csv says how many";
 
 /// One notice, and the runs that it holds for.
 pub struct Notice {
@@ -51,11 +55,14 @@ impl Notice {
 }
 
 /// What was stored with a run, and what its results themselves show.
-pub fn of_run(run: &Measured) -> Vec<String> {
+pub fn of_run(planned: &Run, run: &Measured) -> Vec<String> {
     let mut notices = run.record.notices.clone();
     if run.record.is_format_1() {
         notices.push(FORMAT_1.into());
         notices.extend((!run.record.leaked.is_empty()).then(|| Caveat::LeakIntoGallery.to_string()));
+    }
+    if planned.damage.is_some() && run.value(Measure::FailedProbes).is_some_and(|count| count > 0.0) {
+        notices.push(FACELESS_ONCE_DEGRADED.into());
     }
     for measure in Measure::COLUMNS {
         notices.extend(

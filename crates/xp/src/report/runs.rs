@@ -73,7 +73,7 @@ pub fn write_runs(results: &Results, file: &mut dyn Write) -> Result<Remarks> {
         let mut row = vec![run.id.clone(), labels.get(&index).into_iter().flatten().unique().join("; ")];
         row.extend(plan.keys.iter().map(|&key| run.value(key).unwrap_or("").into()));
         row.extend(numbers.map(|number| number.map(plain).unwrap_or_default()));
-        let notices = measured.map(notices::of_run).unwrap_or_default();
+        let notices = measured.map(|measured| notices::of_run(run, measured)).unwrap_or_default();
         row.push(outcome.err().unwrap_or_default());
         Ok(Row { cells: row, notices })
     };

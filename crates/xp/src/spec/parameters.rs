@@ -85,7 +85,7 @@ static UP_TO_EXTRACTION: &[Parameter] = &[
     run("probe.where", "all", Filter, "The same for the probes"),
     run("match.across", "none", Column, "A probe is not compared with gallery images that share its value in this metadata column"),
     run("templates", "nearest", Plain(Choice(&words(&choices::TEMPLATES))), "A subject's nearest gallery image counts, or the mean of them all; with a `template_id` column, the mean of each template"),
-    run("dev", "", Development, "The development subjects: the first N who probe, or ids and ranges. Every measure is then on the others, and `dev_eer`, `dev_rank1` and so on are on these. The default is `given` for a protocol folder with both groups, else `none`"),
+    run("dev", "", Development, "The development subjects: the first N who probe, or ids and ranges. Every measure is then on the others, and `dev_eer`, `dev_rank1` and so on are on these. `given` takes those of a protocol folder, or those with `dev` in a manifest's column `group`. It is the default for a protocol folder with both groups, and else that is `none`"),
     run("folds", "none", Folds, "Cross-validation: each Kth subject is evaluated in turn, and the others are the development subjects"),
     run("pairs", "none", Path(&["none"]), "A file of pairs in LFW's format, to compare in place of a gallery and probes"),
     run("threshold", "", Threshold, "What the threshold is set for on the development subjects. The measures `fmr`, `fnmr`, `hter` and `accuracy` use it. The default is `accuracy` with `pairs`, else `eer`"),

@@ -76,6 +76,12 @@ impl Data {
             Division::Folds(count) => split.in_folds(&self.roster, *count),
             Division::Given => {
                 let is_development = |sample| self.metadata(sample, bob::GROUP) == Some(bob::DEV);
+                if !split.probes.iter().copied().any(is_development) {
+                    return Err(usage!(
+                        "{}: `dev = \"given\"` needs probes in a protocol folder's dev/, or with `dev` in a manifest's column `group`",
+                        self.dataset.name
+                    ));
+                }
                 split.divide(&self.roster, is_development).map(|fold| vec![fold])
             }
             Division::Subjects(written) => {

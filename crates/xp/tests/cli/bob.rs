@@ -56,3 +56,28 @@ fn only_listed_comparisons_are_made_and_a_bad_row_is_named() {
     lab.write("protocol/dev/for_probing.csv", "path,subject_id\ns4/3,4\ns5/3,\n");
     lab.xp("run s.toml").exits(1).says(&["for_probing.csv:3", "subject_id"]);
 }
+
+#[test]
+fn background_subjects_are_neither_strangers_nor_evaluated() {
+    let lab = with_protocol(SPEC);
+    lab.ok("run s.toml --set strangers=1 --out o");
+    assert_eq!(["probes", "stranger_probes"].map(|name| lab.numbers("o/s/runs.csv", name)[0]), [4.0, 2.0]);
+    lab.xp("run s.toml --set split=random --set train=2").exits(2).says(&["training subjects"]);
+}
+
+#[test]
+fn exported_eyes_keep_the_protocol() {
+    let lab = with_protocol(SPEC);
+    for list in
+        ["train/for_background_model", "dev/for_enrolling", "dev/for_probing", "eval/for_enrolling", "eval/for_probing"]
+    {
+        let (path, headings) = (format!("protocol/{list}.csv"), "reye_x,reye_y,leye_x,leye_y");
+        let eyes = [headings].into_iter().chain(std::iter::repeat("12,18,28,18"));
+        lab.write(&path, lab.read(&path).lines().zip(eyes).map(|(line, eyes)| format!("{line},{eyes}\n")).join(""));
+    }
+    lab.ok("export s.toml eyes").prints(&["`files.root = \"none\"`, `dev = \"given\"`"]);
+    lab.ok("run s.toml --out a");
+    lab.ok("run s.toml --out b --set dataset=results/s/export/eyes/eyes.csv --set files.root=none --set dev=given");
+    let [own, exported] = ["a", "b"].map(|out| lab.column(&format!("{out}/s/predictions.csv"), "distance"));
+    assert!(own.len() == 6 && own == exported);
+}

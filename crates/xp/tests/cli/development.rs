@@ -173,6 +173,8 @@ fn what_cannot_be_developed_is_refused_with_its_cause() {
     for (rest, cause) in [
         ("dev = 39\n", "1 enrolled evaluation subjects"),
         ("dev = \"p50\"\n", "`dev`: `p50` matches none"),
+        ("dev = \"given\"\n", "column `group`"),
+        ("templates = \"mean\"\nmatch.across = \"angle\"\n", "a mean template holds the very images"),
         ("dev = 5\nfolds = 2\n", "set all but one to `none`"),
         ("threshold = \"fmr=1\"\n", "needs `dev`, `folds` or `pairs`"),
         ("dev = 5\nthreshold = \"fmr=200\"\n", "in percent"),

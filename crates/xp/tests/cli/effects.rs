@@ -52,7 +52,8 @@ fn with_column(heading: &str, cell: impl Fn(usize) -> String) -> String {
 fn strangers_without_probes_are_refused() {
     let lab = with_manifest();
     lab.write("m.csv", with_column("role", |row| if row % 4 == 0 && row < 8 { "probe" } else { "train" }.into()));
-    lab.xp("run s.toml --set strangers=2").exits(2).says(&["`strangers`", "008, 009"]);
+    lab.xp("run s.toml --set strangers=2").exits(2).says(&["no probe has a gallery image", "`strangers`"]);
+    lab.xp("run s.toml --set strangers=1 --set probe.where=subject=006").exits(2).says(&["`strangers`", "(007)"]);
 }
 
 #[test]

@@ -76,3 +76,9 @@ fn a_file_as_people_save_it_gives_the_same_and_a_wrong_one_says_where() {
     lab.ok("run s.toml").says(&["single fold"]);
     assert!(!lab.column("results/s/runs.csv", "eer")[0].is_empty());
 }
+
+#[test]
+fn runs_with_other_development_folds_are_not_chosen_among() {
+    let rest = "method = \"face\"\npca.components = [\"none\", 5]\n[[select]]\nover = \"pca.components\"\n";
+    with_pairs(&format!("{SPEC}{rest}")).xp("run s.toml").exits(2).says(&["cannot be compared"]);
+}

@@ -87,6 +87,12 @@ fn detection_replaces_the_landmarks_of_any_part_of_muct() {
 
 #[test]
 #[ignore = "needs the detector"]
+fn faces_that_a_degradation_hides_from_the_detector_get_a_notice() {
+    with_photos(|photo| photo).ok("run s.toml --set degrade.mask=1").says(&["no face in some degraded probes"]);
+}
+
+#[test]
+#[ignore = "needs the detector"]
 fn a_probe_without_a_face_is_a_failure_in_every_measure() {
     let lab = with_photos(|photo| photo);
     let chart = |kind: &str| format!("[[chart]]\nname = \"{kind}\"\nkind = \"{kind}\"\n");

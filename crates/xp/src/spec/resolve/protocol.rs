@@ -14,10 +14,7 @@ pub(super) fn division(values: &mut Resolver, contents: &Contents) -> Result<(Di
     let dev = values.text_or("dev", if contents.has_dev_and_eval { "given" } else { "none" });
     let division = match (dev, values.optional("folds"), values.text("pairs")) {
         ("none", None, "none") => return Ok((Division::None, Criterion::default())),
-        ("given", None, "none") if contents.has_dev_and_eval => Division::Given,
-        ("given", None, "none") => {
-            return Err(values.error(&["dev"], "`dev = \"given\"` needs a protocol folder with dev/ and eval/"));
-        }
+        ("given", None, "none") => Division::Given,
         (subjects, None, "none") => Division::Subjects(subjects),
         ("none", Some(count), "none") => Division::Folds(count),
         ("none", None, path) => Division::Pairs(values.origin(&["pairs"]).locate(path)),
@@ -51,6 +48,10 @@ pub(super) fn protocol(values: &mut Resolver, contents: &Contents, division: &Di
         SplitKind::Random => Order::Random(values.value("seed")),
         SplitKind::First => Order::First,
     };
+    if *division == Division::Given && contents.roles && order != Order::Role {
+        let message = "another `split` would evaluate the protocol's training subjects too; leave it out, or set `dev` to \"none\" to use only the protocol's images";
+        return Err(values.error(&["split", "dev"], message));
+    }
     Ok(Protocol {
         order,
         train: if order == Order::Role { 0 } else { values.value("train") },

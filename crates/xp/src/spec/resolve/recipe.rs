@@ -50,6 +50,10 @@ impl Builder<'_, '_> {
         if !matches!(self.division, Division::Pairs(_)) && !recipe.views.iter().all(View::is_imported) {
             self.values.part = Part::default();
             recipe.averages = self.values.chosen("templates", &choices::TEMPLATES);
+            if recipe.averages && self.values.text("match.across") != "none" {
+                let message = "a mean template holds the very images that `match.across` keeps from a probe; use `templates = \"nearest\"`, or `gallery.where` and `probe.where`";
+                return Err(self.values.error(&["templates", "match.across"], message));
+            }
         }
         recipe.check().map_err(|cause| self.values.error(&["templates", "weight", "method", "views"], cause))?;
         Ok(recipe)
