@@ -35,6 +35,11 @@ fn widest<'a>(texts: impl Iterator<Item = &'a str>) -> f64 {
     texts.map(width_of).fold(0.0, f64::max)
 }
 
+/// A line may break between these, so also in a setting such as `pca.components=10`.
+fn words_of(text: &str) -> impl Iterator<Item = &str> {
+    text.split(' ').flat_map(|word| word.split_inclusive('='))
+}
+
 /// The widths of a sheet's columns. Text that is wider than its column wraps.
 struct Layout<'a> {
     sheet: &'a Sheet,
@@ -59,9 +64,7 @@ impl<'a> Layout<'a> {
             let group = column.checked_sub(sheet.word_columns).and_then(|place| sheet.grouped.get(place));
             let texts = cells().chain([heading]).chain(group.map(|heading| heading.group.as_str()));
             let body = widest(cells()).min(if column < sheet.word_columns { words } else { f64::INFINITY });
-            layout
-                .widths
-                .push(body.max(width_of(heading).min(headings)).max(widest(texts.flat_map(|text| text.split(' ')))));
+            layout.widths.push(body.max(width_of(heading).min(headings)).max(widest(texts.flat_map(words_of))));
         }
         layout
     }
@@ -186,7 +189,7 @@ fn boxed(text: &str, spelt: String, width: f64, anchor: &str, side: &str) -> Str
     if width_of(text) <= width + 1e-6 {
         spelt
     } else {
-        let width = width * TO_EMS_OF_TEX;
+        let (width, spelt) = (width * TO_EMS_OF_TEX, spelt.replace('=', "=\\allowbreak{}"));
         format!("\\parbox[{anchor}]{{{width:.1}em}}{{\\{side}\\strut {spelt}\\strut}}")
     }
 }
