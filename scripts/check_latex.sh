@@ -40,7 +40,9 @@ cp -r "$root/results" committed
 # The class and its options, and then the files to include.
 compile() {
   {
-    echo "\\documentclass$1\\usepackage{booktabs,graphicx}\\begin{document}\\listoftables"
+    echo "\\documentclass$1\\usepackage{booktabs,graphicx}\\begin{document}"
+    # So many tables have Roman numerals that are too wide for the list's own column.
+    echo '\def\numberline#1{#1 }\listoftables'
     for file in "${@:2}"; do
       case $file in
         *.pdf) echo "\\begin{figure*}\\includegraphics[width=\\linewidth]{$file}\\caption{A chart.}\\end{figure*}" ;;
