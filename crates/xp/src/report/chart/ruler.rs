@@ -31,9 +31,23 @@ impl Scale {
 }
 
 /// Without the noise of binary fractions.
+fn rounded(value: f64) -> f64 {
+    format!("{value:.9e}").parse::<f64>().unwrap_or(value) + 0.0
+}
+
 fn number(value: f64) -> String {
-    let value = format!("{value:.9e}").parse::<f64>().unwrap_or(value) + 0.0;
+    let value = rounded(value);
     if value != 0.0 && !(1e-5..1e7).contains(&value.abs()) { format!("{value:e}") } else { value.to_string() }
+}
+
+/// Round values at even steps over a range. Rounding can cost plotters its last one, so one more step is added,
+/// which may lie beyond the range.
+fn even_ticks(range: Range<f64>, most: usize) -> Vec<f64> {
+    let mut ticks = RangedCoordf64::from(range).key_points(most);
+    if let [.., before, last] = ticks[..] {
+        ticks.push(last + (last - before));
+    }
+    ticks
 }
 
 /// Positions are [placed](Scale::place) values.
@@ -62,7 +76,8 @@ impl Ruler {
             [if low == 0.0 && headroom > 0.0 { 0.0 } else { low - margin }, high + margin.max(headroom * (high - low))]
         });
         let within = |value: &f64| {
-            (low - 1e-9..=high + 1e-9).contains(&place(*value)) && (axis.bounds[0]..=axis.bounds[1]).contains(value)
+            (low - 1e-9..=high + 1e-9).contains(&place(*value))
+                && (axis.bounds[0]..=axis.bounds[1]).contains(&rounded(*value))
         };
         let labelled = |values: &mut dyn Iterator<Item = f64>| {
             values.filter(within).map(|value| (place(value), number(value))).collect_vec()
@@ -86,7 +101,7 @@ impl Ruler {
             ),
             _ => {
                 let whole = !axis.ticks.is_empty() && axis.ticks.iter().all(|tick| tick.fract() == 0.0);
-                let even = RangedCoordf64::from(low..high).key_points((length / 170).clamp(4, 10) as usize);
+                let even = even_ticks(low..high, (length / 170).clamp(4, 10) as usize);
                 labelled(
                     &mut even
                         .into_iter()
@@ -171,6 +186,16 @@ impl Ranged for Ruler {
 
 #[cfg(test)]
 mod tests {
+    use super::{Axis, Ruler};
+
+    #[test]
+    fn rates_that_reach_100_have_a_tick_there() {
+        for lowest in [100.0, 99.9, 99.0, 97.3, 80.0] {
+            let ruler = Ruler::numeric(&Axis::percent("rate"), [lowest, 100.0].into_iter(), 0.0, 1500, true);
+            assert_eq!(ruler.ticks.last().unwrap().1, "100", "from {lowest}");
+        }
+    }
+
     #[test]
     fn probit_matches_the_normal_table() {
         for (share, deviate) in [(0.5, 0.0), (0.975, 1.95996), (0.001, -3.09023), (0.2, -0.84162)] {
