@@ -7,7 +7,7 @@ mod solver;
 
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par, traits::RealField};
-use ndarray::{Array1, Array2, ArrayView2, NdFloat, ShapeBuilder, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, NdFloat, ShapeBuilder, s};
 use rayon::prelude::*;
 
 use crate::{Error, Result};
@@ -40,9 +40,15 @@ fn by_bands<T: NdFloat>(rows: usize, columns: usize, fill: impl Fn(usize, MatMut
 }
 
 pub(crate) fn product<T: NdFloat + RealField>(a: ArrayView2<T>, b: ArrayView2<T>) -> Array2<T> {
-    by_bands(a.nrows(), b.ncols(), |first, band| {
-        let left = borrow(a).subrows(first, band.nrows());
-        faer::linalg::matmul::matmul(band, Accum::Replace, left, borrow(b), T::one(), Par::Seq);
+    // So many columns of `b` stay in the processor's cache, which saves a sixth of a search in a large gallery.
+    const STRIP: usize = 384;
+    by_bands(a.nrows(), b.ncols(), |first, mut band| {
+        let a = borrow(a).subrows(first, band.nrows());
+        for left in (0..b.ncols()).step_by(STRIP) {
+            let width = STRIP.min(b.ncols() - left);
+            let (strip, b) = (band.as_mut().subcols_mut(left, width), borrow(b).subcols(left, width));
+            faer::linalg::matmul::matmul(strip, Accum::Replace, a, b, T::one(), Par::Seq);
+        }
     })
 }
 
@@ -55,7 +61,7 @@ pub(crate) enum Triangle {
 
 /// As [`product`], without most of the work on the zeros of `b`.
 pub(crate) fn product_with_triangle(a: ArrayView2<f64>, b: ArrayView2<f64>, triangle: Triangle) -> Array2<f64> {
-    const STRIP: usize = 96;
+    const STRIP: usize = 48;
     let n = b.ncols();
     by_bands(a.nrows(), n, |first, mut band| {
         for left in (0..n).step_by(STRIP) {
@@ -101,11 +107,11 @@ pub(crate) fn select_rows<T: Clone>(values: ArrayView2<T>, rows: &[usize]) -> Ar
     Array2::from_shape_vec((rows.len(), values.ncols()), out).expect("filled to this shape")
 }
 
-/// The rows of one matrix, and then those of another.
-pub(crate) fn one_after_another<T: Clone>(first: ArrayView2<T>, then: ArrayView2<T>) -> crate::Result<Array2<T>> {
+/// The rows of one matrix, and then those of another. The first grows in place.
+pub(crate) fn one_after_another<T: Clone>(mut first: Array2<T>, then: ArrayView2<T>) -> Result<Array2<T>> {
     crate::error::same("columns", first.ncols(), then.ncols())?;
-    let values = first.iter().chain(then).cloned().collect();
-    Ok(Array2::from_shape_vec((first.nrows() + then.nrows(), first.ncols()), values).expect("as many values"))
+    first.append(Axis(0), then).expect("the same columns");
+    Ok(first)
 }
 
 /// There is at least one part, and all have the same rows.
@@ -113,8 +119,7 @@ pub(crate) fn side_by_side(mut parts: Vec<Array2<f64>>) -> Array2<f64> {
     if parts.len() == 1 {
         return parts.remove(0);
     }
-    ndarray::concatenate(ndarray::Axis(1), &Vec::from_iter(parts.iter().map(|part| part.view())))
-        .expect("the same rows")
+    ndarray::concatenate(Axis(1), &Vec::from_iter(parts.iter().map(|part| part.view()))).expect("the same rows")
 }
 
 /// Copies the lower triangle over the upper one.
@@ -200,12 +205,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn skipping_a_triangles_zeros_changes_no_product() {
+    fn strips_and_skipped_zeros_change_no_product() {
         // Sizes on both sides of a strip and of a band. Small whole numbers multiply exactly.
-        for (rows, n) in [(1, 1), (3, 96), (5, 97), (515, 200)] {
+        for (rows, n) in [(1, 1), (3, 48), (5, 49), (515, 200), (2, 385)] {
             let a = Array2::from_shape_fn((rows, n), |(i, j)| ((7 * i + 3 * j) % 11) as f64 - 5.0);
             let lower =
                 Array2::from_shape_fn((n, n), |(i, j)| if j <= i { ((i + 5 * j) % 13 + 1) as f64 } else { 0.0 });
+            assert_eq!(product(a.view(), lower.view()), a.dot(&lower));
             assert_eq!(product_with_triangle(a.view(), lower.view(), Triangle::Lower), a.dot(&lower));
             assert_eq!(product_with_triangle(a.view(), lower.t(), Triangle::Upper), a.dot(&lower.t()));
         }
