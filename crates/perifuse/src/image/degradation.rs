@@ -3,7 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::io::Cursor;
 
-use image::codecs::jpeg::JpegEncoder;
+use image::DynamicImage;
+use image::codecs::jpeg::{JpegDecoder, JpegEncoder};
 use ndarray::{ArrayView2, ArrayView3, Axis};
 use rand::{Rng, SeedableRng};
 use rand_distr::StandardNormal;
@@ -185,7 +186,7 @@ fn compressed(picture: &Picture, quality: u8) -> image::ImageResult<Picture> {
     let colour = if planes == 1 { image::ExtendedColorType::L8 } else { image::ExtendedColorType::Rgb8 };
     let mut file = Vec::new();
     JpegEncoder::new_with_quality(&mut file, quality).encode(&interleaved, columns as u32, rows as u32, colour)?;
-    let levels = image::load(Cursor::new(file), image::ImageFormat::Jpeg)?.into_bytes();
+    let levels = DynamicImage::from_decoder(JpegDecoder::new(Cursor::new(file))?)?.into_bytes();
     let decoded = Picture::from_shape_vec((rows, columns, planes), levels).expect("the shape that was encoded");
     Ok(decoded.permuted_axes([2, 0, 1]).as_standard_layout().into_owned())
 }

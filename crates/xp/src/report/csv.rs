@@ -1,31 +1,36 @@
 //! Writing tables of text as CSV.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use anyhow::Result;
-use polars::prelude::*;
 
 use crate::text::inert;
 
-/// Writes columns of text as CSV. An empty cell stands for a value that does not apply.
-pub fn write_csv<S: AsRef<str>>(
-    columns: impl IntoIterator<Item = (String, Vec<S>)>,
-    header: bool,
-    file: &mut dyn Write,
-) -> Result<()> {
-    let mut names = std::collections::HashSet::new();
-    let column = |(name, cells): (String, Vec<S>)| {
-        // A frame's names must differ, and two values may be spelt alike.
-        let mut name = inert(&name).into_owned();
-        while !names.insert(name.clone()) {
-            name.push('_');
-        }
-        let cells: Vec<_> = cells.iter().map(|cell| inert(cell.as_ref())).collect();
-        Column::new(
-            name.into(),
-            cells.iter().map(|cell| (!cell.is_empty()).then_some(cell.as_ref())).collect::<Vec<Option<&str>>>(),
-        )
-    };
-    let mut frame = DataFrame::new_infer_height(columns.into_iter().map(column).collect())?;
-    Ok(CsvWriter::new(file).include_header(header).finish(&mut frame)?)
+/// A CSV file whose header has been written. An empty cell stands for a value that does not apply.
+pub struct CsvFile<'a>(csv::Writer<&'a mut dyn Write>);
+
+impl<'a> CsvFile<'a> {
+    pub fn start<'n>(file: &'a mut dyn Write, header: impl IntoIterator<Item = &'n str>) -> Result<Self> {
+        // Two values may be spelt alike, but programs that read a table need the names of its columns to differ.
+        let mut taken = HashSet::new();
+        let free_name = |name: &str| {
+            let mut name = inert(name).into_owned();
+            while !taken.insert(name.clone()) {
+                name.push('_');
+            }
+            name
+        };
+        let mut writer = csv::Writer::from_writer(file);
+        writer.write_record(header.into_iter().map(free_name))?;
+        Ok(Self(writer))
+    }
+
+    pub fn push<'c>(&mut self, cells: impl IntoIterator<Item = &'c str>) -> Result<()> {
+        Ok(self.0.write_record(cells.into_iter().map(|cell| inert(cell).into_owned()))?)
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        Ok(self.0.flush()?)
+    }
 }

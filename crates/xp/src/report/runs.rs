@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::csv::write_csv;
+use super::csv::CsvFile;
 use super::measures::{Measured, in_percent};
 use super::notices::{self, Notices};
 use super::results::Results;
@@ -78,22 +78,17 @@ pub fn write_runs(results: &Results, file: &mut dyn Write) -> Result<Remarks> {
         Ok(Row { cells: row, notices })
     };
     let mut remarks = Remarks::default();
+    let mut table = CsvFile::start(file, header.iter().map(String::as_str))?;
     for batch in Vec::from_iter(0..plan.runs.len()).chunks(BATCH) {
         let rows = batch.par_iter().map(row).collect::<Result<Vec<_>>>()?;
         for (&run, row) in batch.iter().zip(&rows) {
             let error = row.cells.last().filter(|error| !error.is_empty());
             remarks.failures.extend(error.map(|error| plan.runs[run].failure(error)));
             remarks.notices.add(run, &row.notices);
+            table.push(row.cells.iter().map(String::as_str))?;
         }
-        write_csv(
-            header
-                .iter()
-                .enumerate()
-                .map(|(index, name)| (name.clone(), rows.iter().map(|row| &row.cells[index]).collect())),
-            batch[0] == 0,
-            file,
-        )?;
     }
+    table.finish()?;
     Ok(remarks)
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::csv::write_csv;
+use super::csv::CsvFile;
 use super::{latex, latex_table};
 use crate::problem::notice;
 use crate::sweep::ledger::Ledger;
@@ -33,14 +33,15 @@ impl Cells {
 
     /// With a last column that says so if the data is synthetic.
     pub fn save(&self, ledger: &Ledger, name: &str, synthetic: bool) -> Result<()> {
-        let columns = self
-            .header
-            .iter()
-            .enumerate()
-            .map(|(index, name)| (name.clone(), self.rows.iter().map(|row| row[index].as_str()).collect()));
-        let mark = (synthetic && !self.header.iter().any(|name| name == "dataset"))
-            .then(|| ("data".to_owned(), vec!["synthetic"; self.rows.len()]));
-        ledger.stream(&format!("{name}.csv"), |file| write_csv(columns.chain(mark), true, file))
+        let is_marked = synthetic && !self.header.iter().any(|name| name == "dataset");
+        ledger.stream(&format!("{name}.csv"), |file| {
+            let mut table =
+                CsvFile::start(file, self.header.iter().map(String::as_str).chain(is_marked.then_some("data")))?;
+            for row in &self.rows {
+                table.push(row.iter().map(String::as_str).chain(is_marked.then_some("synthetic")))?;
+            }
+            table.finish()
+        })
     }
 }
 
