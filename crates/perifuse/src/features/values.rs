@@ -95,11 +95,12 @@ impl Part {
 
     fn followed_by(self, other: Self) -> Result<Self> {
         Ok(match (self, other) {
-            (Self::Counts(a), Self::Counts(b)) if (a.width, a.segment_width) == (b.width, b.segment_width) => {
-                Self::Counts(Counts { rows: [a.rows, b.rows].concat(), ..b })
+            (Self::Counts(mut a), Self::Counts(b)) if (a.width, a.segment_width) == (b.width, b.segment_width) => {
+                a.rows.extend(b.rows);
+                Self::Counts(a)
             }
-            (Self::Single(a), Self::Single(b)) => Self::Single(one_after_another(a.view(), b.view())?),
-            (Self::Double(a), Self::Double(b)) => Self::Double(one_after_another(a.view(), b.view())?),
+            (Self::Single(a), Self::Single(b)) => Self::Single(one_after_another(a, b.view())?),
+            (Self::Double(a), Self::Double(b)) => Self::Double(one_after_another(a, b.view())?),
             _ => return Err(Conflict::OtherExtractor.into()),
         })
     }
@@ -116,7 +117,7 @@ impl Part {
 /// A feature vector for each of some samples. Cloning and selecting rows copy no values.
 #[derive(Debug, Clone)]
 pub struct Features {
-    parts: Arc<[Part]>,
+    parts: Arc<Vec<Part>>,
     rows: Vec<usize>,
 }
 
@@ -135,7 +136,7 @@ impl Features {
     /// Where the columns lie and how widely they vary, if they are one plain matrix, as features from
     /// elsewhere are. The extractors' own features have a bounded range, and need no such care.
     pub(crate) fn columns(&self) -> Option<Columns> {
-        match &self.parts[..] {
+        match self.parts.as_slice() {
             [Part::Double(values)] if self.count() > 0 => Some(Columns::of(pick(values, &self.rows).view())),
             _ => None,
         }
@@ -169,11 +170,22 @@ impl Features {
         Self { parts: self.parts.clone(), rows: rows.iter().map(|&row| self.rows[row]).collect() }
     }
 
+    /// The values of the selected rows. They are copied only if they are shared, or not all are selected.
+    fn into_parts(self) -> Vec<Part> {
+        let is_whole = self.rows.iter().copied().eq(0..self.parts[0].shape().0);
+        let copy = |parts: &[Part]| parts.iter().map(|part| part.copy_rows(&self.rows)).collect();
+        match Arc::try_unwrap(self.parts) {
+            Ok(parts) if is_whole => parts,
+            Ok(parts) => copy(&parts),
+            Err(shared) => copy(&shared),
+        }
+    }
+
     /// These rows, and then others from the same extractor.
-    pub(crate) fn followed_by(&self, other: &Self) -> Result<Self> {
+    pub(crate) fn followed_by(self, other: Self) -> Result<Self> {
         same("features per sample", self.width(), other.width())?;
-        let join = |(own, others): (&Part, &Part)| own.copy_rows(&self.rows).followed_by(others.copy_rows(&other.rows));
-        Ok(Self::from_parts(self.parts.iter().zip(other.parts.iter()).map(join).collect::<Result<_>>()?))
+        let pairs = self.into_parts().into_iter().zip(other.into_parts());
+        Ok(Self::from_parts(pairs.map(|(own, others)| own.followed_by(others)).collect::<Result<_>>()?))
     }
 
     /// The values, a row per sample.

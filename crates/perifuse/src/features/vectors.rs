@@ -34,7 +34,10 @@ impl Vectors {
     }
 
     pub fn into_values(self) -> Result<Features> {
-        self.values().cloned()
+        match self {
+            Self::Values(features) => Ok(features),
+            Self::Products(_) => Err(Conflict::OutsideCache.into()),
+        }
     }
 
     pub fn count(&self) -> usize {

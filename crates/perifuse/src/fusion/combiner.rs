@@ -121,7 +121,7 @@ impl Matcher {
                 let Training { originals, copies } = training;
                 let (mut values, mut subjects) = (dense(&group.points(&originals.views)?)?, originals.subjects.clone());
                 if let Some(copies) = copies {
-                    values = one_after_another(values.view(), dense(&group.points(&copies.views)?)?.view())?;
+                    values = one_after_another(values, dense(&group.points(&copies.views)?)?.view())?;
                     subjects.extend(&copies.subjects);
                 }
                 group.discriminant = Some(Discriminant::fit(values.view(), &subjects, projection)?);

@@ -41,6 +41,12 @@ pub enum Eyes {
 }
 
 impl Landmarks {
+    /// Where no corners are known, lets the pupils stand for the points midway between them. A recipe
+    /// that goes by [`Eyes::Corners`] can then take eyes that were detected, or given as two points.
+    pub fn take_pupils_for_corners(&mut self) {
+        self.eye_corners = self.eye_corners.or(self.pupils.map(|[left, right]| [left, left, right, right]));
+    }
+
     /// The eye on the image's left, then the one on its right.
     pub fn eyes(&self, eyes: Eyes) -> Result<[Point; 2]> {
         match eyes {

@@ -36,11 +36,22 @@ impl Points {
         }
     }
 
-    fn followed_by(&self, other: &Self) -> Result<Self> {
+    fn followed_by(self, other: Self) -> Result<Self> {
         match (self, other) {
-            (Self::Raw(a), Self::Raw(b)) => Ok(Self::Raw(Vectors::Values(a.values()?.followed_by(b.values()?)?))),
-            (Self::Mapped(a), Self::Mapped(b)) => Ok(Self::Mapped(one_after_another(a.view(), b.view())?.into())),
+            (Self::Raw(a), Self::Raw(b)) => {
+                Ok(Self::Raw(Vectors::Values(a.into_values()?.followed_by(b.into_values()?)?)))
+            }
+            (Self::Mapped(a), Self::Mapped(b)) => Ok(Self::Mapped(one_after_another(a.into_owned(), b.view())?.into())),
             _ => Err(Conflict::OtherFit.into()),
+        }
+    }
+
+    fn reserve(&mut self, more_samples: usize) {
+        if let Self::Mapped(values) = self {
+            let mut owned = std::mem::take(values).into_owned();
+            // If the room cannot be had now, the values grow when they must.
+            let _ = owned.reserve_rows(more_samples);
+            *values = owned.into();
         }
     }
 
@@ -83,10 +94,10 @@ impl Segment {
         Self { points: self.points.select(rows), factor_per_sample }
     }
 
-    fn followed_by(&self, other: &Self) -> Result<Self> {
+    fn followed_by(self, other: Self) -> Result<Self> {
         let factors = self.factor_per_sample.as_ref().zip(other.factor_per_sample.as_ref());
         let factor_per_sample = factors.map(|(own, others)| own.iter().chain(others).copied().collect());
-        Ok(Self { points: self.points.followed_by(&other.points)?, factor_per_sample })
+        Ok(Self { points: self.points.followed_by(other.points)?, factor_per_sample })
     }
 
     /// Multiplies each sample's row by its factor.
@@ -164,8 +175,12 @@ impl Joined {
         Self { segments, squared_norms: self.squared_norms.select(Axis(0), rows), metric: self.metric, means: None }
     }
 
-    pub fn followed_by(&self, other: &Self) -> Result<Self> {
-        let segments = self.segments.iter().zip(&other.segments).map(|(own, other)| own.followed_by(other));
+    pub fn reserve(&mut self, more_samples: usize) {
+        self.segments.iter_mut().for_each(|segment| segment.points.reserve(more_samples));
+    }
+
+    pub fn followed_by(self, other: Self) -> Result<Self> {
+        let segments = self.segments.into_iter().zip(other.segments).map(|(own, other)| own.followed_by(other));
         let squared_norms = self.squared_norms.iter().chain(&other.squared_norms).copied().collect();
         Ok(Self { segments: segments.collect::<Result<_>>()?, squared_norms, metric: self.metric, means: None })
     }

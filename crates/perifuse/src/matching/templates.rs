@@ -1,6 +1,5 @@
 //! What is kept of samples for matching.
 
-use itertools::Itertools;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +7,7 @@ use super::scaling::{Normalisation, Rule, Scale, to_support};
 use super::{ImportedScores, Joined, Weights};
 use crate::error::same;
 use crate::fit_id::FitId;
-use crate::{Conflict, Lack, Result};
+use crate::{Conflict, Result};
 
 /// Whether a probe is compared with a gallery image, each by its place.
 pub(super) type Allowed<'a> = &'a dyn Fn(usize, usize) -> bool;
@@ -42,9 +41,9 @@ impl Term {
     }
 
     fn followed_by(self, other: Self) -> Result<Self> {
-        let evidence = match (&self.evidence, &other.evidence) {
+        let evidence = match (self.evidence, other.evidence) {
             (Evidence::Vectors(first), Evidence::Vectors(then)) => Evidence::Vectors(first.followed_by(then)?),
-            (Evidence::Imported(first), Evidence::Imported(then)) => Evidence::Imported(first.followed_by(then)?),
+            (Evidence::Imported(first), Evidence::Imported(then)) => Evidence::Imported(first.followed_by(&then)?),
             _ => return Err(Conflict::OtherFit.into()),
         };
         let scales = self.scales.zip(other.scales).map(|(first, then)| [first, then].concat());
@@ -84,19 +83,22 @@ impl Templates {
         Self { terms: self.terms.iter().map(|term| term.select(rows)).collect(), ..*self }
     }
 
-    /// Blocks of samples from one fit, one after another.
-    pub fn concatenate(mut blocks: Vec<Self>) -> Result<Self> {
-        let first = blocks.first().ok_or(Lack::Gallery)?;
-        let (count, mut whole) = (first.terms.len(), Self { terms: Vec::new(), ..*first });
-        if blocks.iter().any(|block| block.made_by != whole.made_by || block.terms.len() != count) {
+    /// These samples, and then others from the same fit.
+    pub fn followed_by(self, others: Self) -> Result<Self> {
+        if self.made_by != others.made_by || self.terms.len() != others.terms.len() {
             return Err(Conflict::OtherFit.into());
         }
-        // A term at a time, so that only one is ever held twice.
-        for _ in 0..count {
-            let parts = blocks.iter_mut().map(|block| Ok(block.terms.remove(0)));
-            whole.terms.extend(parts.tree_reduce(|first: Result<Term>, then| first?.followed_by(then?)).transpose()?);
+        let terms = self.terms.into_iter().zip(others.terms).map(|(own, other)| own.followed_by(other));
+        Ok(Self { terms: terms.collect::<Result<_>>()?, ..self })
+    }
+
+    /// Makes room for so many samples to follow, so that a large gallery is never held twice while it grows.
+    pub fn reserve(&mut self, more_samples: usize) {
+        for term in &mut self.terms {
+            if let Evidence::Vectors(vectors) = &mut term.evidence {
+                vectors.reserve(more_samples);
+            }
         }
-        Ok(whole)
     }
 
     /// As a gallery, each sample then stands for the mean of all that have its label. Imported scores stay as they are.

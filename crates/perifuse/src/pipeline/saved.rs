@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::{Calibration, Recognizer, Samples, Threshold};
 use crate::error::same;
-use crate::matching::{Candidate, Gallery, Templates};
+use crate::matching::{Candidate, Gallery};
 use crate::ordering::number;
 use crate::{Conflict, Error, Result};
 
@@ -69,7 +69,7 @@ impl SavedRecognizer {
         let mut templates = self.recognizer.templates(samples)?;
         same("enrolments", templates.count(), enrolments.len())?;
         if let Some(gallery) = &self.gallery {
-            templates = Templates::concatenate(vec![gallery.templates().clone(), templates])?;
+            templates = gallery.templates().clone().followed_by(templates)?;
         }
         let enrolments = [&self.enrolments[..], &enrolments].concat();
         self.gallery = Some(self.recognizer.gallery(templates, &labels_of(&enrolments))?);

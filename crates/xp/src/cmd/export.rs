@@ -8,11 +8,13 @@ use perifuse::fusion::Combination;
 use perifuse::image::Picture;
 use perifuse::matching::Metric;
 use perifuse::pipeline::View;
+use perifuse::protocol::Role;
 use rayon::prelude::*;
 
 use super::one_run::{OneRun, RunChoice};
 use super::options::Options;
 use crate::dataset::manifest::SYNTHETIC;
+use crate::dataset::roles;
 use crate::problem::{notice, say, usage};
 use crate::report::sheet::Cells;
 use crate::spec::key::{Key, Part};
@@ -156,42 +158,45 @@ fn labels(OneRun { data, split, .. }: &OneRun, synthetic: bool) -> Cells {
         ["subject", "name", "role"].into_iter().chain(dataset.columns.iter().map(String::as_str)).chain(extra),
     );
     for (index, sample) in dataset.samples.iter().enumerate() {
-        let sets = [(&split.training, "train"), (&split.gallery, "enrol"), (&split.probes, "probe")];
-        let role = sets
-            .iter()
-            .filter(|(set, _)| !sample.is_faceless() && set.binary_search(&index).is_ok())
-            .map(|(_, word)| word)
-            .join("+");
-        let own = [sample.subject.clone(), sample.name.clone(), if role.is_empty() { "unused".into() } else { role }];
+        let is_in = |set: &[usize]| !sample.is_faceless() && set.binary_search(&index).is_ok();
+        let role = Role { trains: is_in(&split.training), enrols: is_in(&split.gallery), probes: is_in(&split.probes) };
+        let own = [sample.subject.clone(), sample.name.clone(), roles::spell(role)];
         let extra = instant.map(|column| sample.metadata[column].clone()).into_iter().chain(mark.then(|| "yes".into()));
         labels.rows.push(own.into_iter().chain(sample.metadata.clone()).chain(extra).collect());
     }
     labels
 }
 
+/// Writes one kind of file for every sample. It may add columns to their labels.
+type Writer = fn(&OneRun, &Ledger, &mut Cells) -> Result<Settings>;
+
 impl Args {
     pub fn run(self, options: &Options) -> Result<()> {
-        let (plan, mut run) = self.choice.pick(self.what == What::Eyes)?;
-        let open = |data: &Data| ResultFolder::open(&plan.spec, options.out.as_deref(), false, &data.footprint);
-        let what = ["crops", "features", "fused", "eyes"][self.what as usize];
-        let subfolder = format!("export/{what}");
-        if self.what == What::Eyes {
-            // These need no split and no crop, so they can be had under any protocol.
-            let data = Data::load(&[&run], &options.data())?;
-            let folder = open(&data)?;
-            let (path, ledger) = folder.private(&subfolder)?;
-            return super::eye_sheet::export(&data, &run, &path, ledger);
+        match self.what {
+            What::Crops => self.export("crops", crops, options),
+            What::Features => self.export("features", |one, ledger, _| features(one, ledger), options),
+            What::Fused => self.export("fused", |one, ledger, _| fused(one, ledger), options),
+            What::Eyes => self.export_eyes(options),
         }
+    }
+
+    /// The eyes need no split and no crop, so they can be had under any protocol.
+    fn export_eyes(&self, options: &Options) -> Result<()> {
+        let (plan, run) = self.choice.pick(true)?;
+        let data = Data::load(&[&run], &options.data())?;
+        let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &data.footprint)?;
+        let (path, ledger) = folder.private("export/eyes")?;
+        super::eye_sheet::export(&data, &run, &path, ledger)
+    }
+
+    fn export(&self, what: &str, write: Writer, options: &Options) -> Result<()> {
+        let (plan, mut run) = self.choice.pick(false)?;
         run.recipe.keeps_axes = true;
         let one = OneRun::load(run, options)?;
-        let folder = open(&one.data)?;
-        let ((path, ledger), mut labels) = (folder.private(&subfolder)?, labels(&one, plan.is_synthetic()));
-        let settings = match self.what {
-            What::Crops => crops(&one, &ledger, &mut labels)?,
-            What::Features => features(&one, &ledger)?,
-            What::Fused => fused(&one, &ledger)?,
-            What::Eyes => unreachable!("the eyes were written above"),
-        };
+        let folder = ResultFolder::open(&plan.spec, options.out.as_deref(), false, &one.data.footprint)?;
+        let (path, ledger) = folder.private(&format!("export/{what}"))?;
+        let mut labels = labels(&one, plan.is_synthetic());
+        let settings = write(&one, &ledger, &mut labels)?;
         if one.data.dataset.samples.iter().any(|sample| sample.is_faceless()) {
             notice(
                 "photos without a face are exported as `unused`, so rates from these files leave out their failures"

@@ -9,7 +9,7 @@ use perifuse::image::{Eyes, Image, Point, Rectangle, Resize, Size, grey_of};
 use rayon::prelude::*;
 
 use crate::dataset::manifest::EYES;
-use crate::dataset::{Dataset, Detection, Sample};
+use crate::dataset::{Dataset, Detection, Sample, roles};
 use crate::problem::{notice, say, usage};
 use crate::report::chart::board::{Section, Tile};
 use crate::report::sheet::Cells;
@@ -75,12 +75,6 @@ pub fn sections(dataset: &Dataset) -> Result<Vec<Section>> {
     Ok(Vec::from_iter((!tiles.is_empty()).then_some(Section { title, tiles })))
 }
 
-fn role_of(sample: &Sample) -> String {
-    let roles = [(sample.role.trains, "train"), (sample.role.enrols, "enrol"), (sample.role.probes, "probe")];
-    let words = roles.iter().filter(|(has, _)| *has).map(|(_, word)| word).join("+");
-    if words.is_empty() { "unused".into() } else { words }
-}
-
 /// Writes the manifest into `folder`, from which its paths start.
 pub fn export(data: &Data, run: &Run, folder: &Path, ledger: Ledger) -> Result<()> {
     let (dataset, cuts) = (&data.dataset, run.cuts());
@@ -103,7 +97,7 @@ pub fn export(data: &Data, run: &Run, folder: &Path, ledger: Ledger) -> Result<(
         let mut row = vec![sample.subject.clone(), path.to_string_lossy().into_owned()];
         row.extend(found.map_or_else(Default::default, |numbers| numbers.map(|number| number.to_string())));
         row.push(found.and(confidence(sample)).map(|value| value.to_string()).unwrap_or_default());
-        row.extend(has_roles.then(|| role_of(sample)));
+        row.extend(has_roles.then(|| roles::spell(sample.role)));
         row.extend(
             instant
                 .into_iter()

@@ -63,8 +63,8 @@ fn stages(one: &OneRun, sample: usize) -> Result<Vec<Section>> {
         };
         let (own, key) = (&one.data.dataset.samples[sample], ImageKey { in_colour: false, ..ImageKey::of(&cut) });
         let mut image = own.picture(key.own_image.as_deref(), false, &[], &|(rows, _)| rows)?;
-        if let Some(damage) = one.run.damage.filter(|_| one.split.probes.contains(&sample)) {
-            image = damage.picture(own, &key, &image)?;
+        if let Some(degrader) = one.run.degrader.filter(|_| one.split.probes.contains(&sample)) {
+            image = degrader.picture(own, &key, &image)?;
         }
         let mut tiles = vec![Tile::new(grey_of(image.view()).into_owned(), "image")];
         tiles.extend(imaging.descriptor.illustrate(one.crops[&cut][sample].view())?.into_iter().map(Tile::from));
@@ -169,7 +169,7 @@ impl Args {
         run.recipe.keeps_axes = run.recipe.views.iter().any(|view| of_pixels(view).is_some());
         let one = OneRun::load(run, options)?;
         let names = one.data.dataset.samples.iter().map(|sample| sample.name.as_str()).collect_vec();
-        let first = one.run.damage.and(one.split.probes.first().copied()).unwrap_or(0);
+        let first = one.run.degrader.and(one.split.probes.first().copied()).unwrap_or(0);
         let sample = self.sample.as_deref().map_or(Ok(first), |name| {
             names
                 .iter()

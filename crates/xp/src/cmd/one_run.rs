@@ -17,8 +17,9 @@ use crate::problem::{notice, usage};
 use crate::spec::plan::Plan;
 use crate::spec::run::{Division, Run};
 use crate::sweep::data::Data;
+use crate::sweep::memory;
 use crate::sweep::photos::{Photos, Shot};
-use crate::sweep::search::Described;
+use crate::sweep::search::{Described, ProbeBlock};
 use perifuse::wording::suggest;
 
 #[derive(clap::Args)]
@@ -103,11 +104,11 @@ impl OneRun {
     pub fn load(mut run: Run, options: &Options) -> Result<Self> {
         if run.is_paired() {
             return Err(usage!("this command needs a gallery, and `pairs` have none; add --set pairs=none"));
-        } else if run.damage.is_some() && !run.protocol.needs_probes {
+        } else if run.degrader.is_some() && !run.protocol.needs_probes {
             return Err(usage!(
                 "`degrade.` applies to a spec's probes, and this command has none; `augment.` degrades training images"
             ));
-        } else if run.damages_gallery {
+        } else if run.degrades_gallery {
             return Err(usage!("this command enrols the images as they are; add --set degrade.gallery=false"));
         } else if std::mem::replace(&mut run.division, Division::None) != Division::None {
             notice(UNDIVIDED.into());
@@ -119,7 +120,8 @@ impl OneRun {
         }
         let data = Data::load(&[&run], &options.data())?;
         let (split, mut shots) = (data.split(&run.protocol)?, Shot::all_of(&data.everyone(), None));
-        split.probes.iter().for_each(|&probe| shots[probe].damage = run.damage);
+        memory::check_holding_all(&data, &run, &split)?;
+        split.probes.iter().for_each(|&probe| shots[probe].degrader = run.degrader);
         let copies = Shot::add_copies(&mut shots, &split.training, &run.augmentation);
         let (crops, faceless) = Photos::new(&data, run.cuts()).cut(&shots)?;
         let samples = shots.iter().map(|shot| shot.sample).collect_vec();
@@ -153,14 +155,10 @@ impl OneRun {
     /// Searches for each of the split's probes. `visit` gets the sample and its candidates, whose images are samples too.
     pub fn probe(&self, recognizer: &Recognizer, mut visit: impl FnMut(usize, &[Candidate])) -> Result<()> {
         let gallery = self.data.gallery(&self.run.recipe, self.describe(recognizer, &self.split.gallery)?)?;
-        self.data.probe(
-            &self.split,
-            &gallery,
-            (0, &self.describe(recognizer, &self.split.probes)?),
-            |probe, candidates| {
-                visit(probe, candidates);
-                Ok(())
-            },
-        )
+        let probes = self.describe(recognizer, &self.split.probes)?;
+        self.data.probe(&self.split, &gallery, ProbeBlock::whole(&probes), |probe, candidates| {
+            visit(probe, candidates);
+            Ok(())
+        })
     }
 }

@@ -105,11 +105,7 @@ impl ImageOptions {
             queries.problems.extend(advice.map(|advice| format!("{}{}: {advice}", sample.place, sample.name)));
         }
         refuse(&queries.name, &queries.problems)?;
-        for Sample { landmarks, .. } in &mut queries.samples {
-            // For a recipe that goes by the corners, given eyes are the points midway between them.
-            landmarks.eye_corners =
-                landmarks.eye_corners.or(landmarks.pupils.map(|[left, right]| [left, left, right, right]));
-        }
+        queries.samples.iter_mut().for_each(|sample| sample.landmarks.take_pupils_for_corners());
         if cuts.iter().any(|cut| cut.crop.framing.is_aligned()) {
             let found = queries.find_eyes(|sample| sample.landmarks.pupils.is_none(), None);
             found.context("cannot find the eyes; they can be given with --eyes, or in a manifest")?;

@@ -84,9 +84,7 @@ impl Sample {
     fn take_eyes_of(&mut self, face: Option<Face>) {
         self.detection = face.map_or(Detection::NoFace, |Face { confidence, .. }| Detection::Found { confidence });
         self.landmarks.pupils = face.map(|face| face.eyes);
-        // What is detected lies midway between the corners, so it serves a recipe that goes by those.
-        let corners = face.map(|Face { eyes: [left, right], .. }| [left, left, right, right]);
-        self.landmarks.eye_corners = self.landmarks.eye_corners.or(corners);
+        self.landmarks.take_pupils_for_corners();
     }
 }
 

@@ -3,8 +3,8 @@
 pub mod bob;
 mod copies;
 pub mod crops;
-pub mod damage;
 mod decode;
+pub mod degrader;
 pub mod detector;
 mod download;
 pub mod evidence;
@@ -21,7 +21,7 @@ mod overlooked;
 pub mod pairs;
 pub mod pattern;
 mod pixels;
-mod roles;
+pub mod roles;
 pub mod scores;
 pub mod shapes;
 mod sheet;
@@ -148,6 +148,12 @@ impl Dataset {
                 data.join("orl").display()
             ),
             Source::Orl => folder::load(&data.join("orl"), layout)?.narrowed(&subjects, selection)?,
+            Source::Path { path, .. } if bob::is_protocol(path) && matches!(subjects, Subjects::First(_)) => {
+                return Err(usage!(
+                    "`subjects` cannot be a count for {}, whose lists each have subjects of their own; give ids or ranges, with some from every list",
+                    path.display()
+                ));
+            }
             Source::Path { path, .. } if bob::is_protocol(path) => bob::load(path, layout.root.as_deref())?
                 .without_excluded(layout, path)?
                 .narrowed(&subjects, selection)?,

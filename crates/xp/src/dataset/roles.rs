@@ -1,5 +1,6 @@
 //! The roles that a manifest or a path gives samples.
 
+use itertools::Itertools;
 use perifuse::protocol::Role;
 use perifuse::wording::suggest;
 
@@ -25,6 +26,13 @@ pub fn parse(cell: &str) -> Result<Role, String> {
         return Err("`role`: a probe cannot also train or enrol".into());
     }
     Ok(role)
+}
+
+/// The cell that [`parse`] reads as this role.
+pub fn spell(role: Role) -> String {
+    let words = [(role.trains, "train"), (role.enrols, "enrol"), (role.probes, "probe")];
+    let cell = words.into_iter().filter_map(|(applies, word)| applies.then_some(word)).join("+");
+    if cell.is_empty() { "unused".into() } else { cell }
 }
 
 /// With only one of training and enrolling named, the same images do both, as in the paper.

@@ -31,11 +31,11 @@ pub struct Chosen {
 /// Refuses candidates that would not be measured on the same probes.
 fn check(select: &Select, runs: &[&Run]) -> Result<()> {
     let task = |run: &&Run| {
-        let Run { selection, protocol, division, damage, .. } = run;
+        let Run { selection, protocol, division, degrader, .. } = run;
         let samples = crate::dataset::Selection { detects: false, ..selection.clone() };
         let mut protocol = protocol.clone();
         (protocol.training_filter, protocol.training_limit) = Default::default();
-        (samples, protocol, division.clone(), *damage)
+        (samples, protocol, division.clone(), *degrader)
     };
     let cause = if runs[0].division == Division::None {
         "a selection chooses on development subjects; set `dev` or `folds`".into()

@@ -61,7 +61,7 @@ pub fn of_run(planned: &Run, run: &Measured) -> Vec<String> {
         notices.push(FORMAT_1.into());
         notices.extend((!run.record.leaked.is_empty()).then(|| Caveat::LeakIntoGallery.to_string()));
     }
-    if planned.damage.is_some() && run.value(Measure::FailedProbes).is_some_and(|count| count > 0.0) {
+    if planned.degrader.is_some() && run.value(Measure::FailedProbes).is_some_and(|count| count > 0.0) {
         notices.push(FACELESS_ONCE_DEGRADED.into());
     }
     for measure in Measure::COLUMNS {

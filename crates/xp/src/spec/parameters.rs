@@ -61,6 +61,15 @@ const fn extractor(name: &'static str, default: &'static str, kind: Kind, help: 
 
 const MANY: i64 = SAMPLES as i64;
 
+// The amounts of each degradation, which `degrade.` and `augment.` share.
+const MASK: Kind = Plain(Real(0.0, 1.0));
+const SUNGLASSES: Kind = Plain(Real(0.0, 1.0));
+const BLUR: Kind = Plain(Real(0.0, 1.0));
+const RESOLUTION: Kind = Plain(Real(0.0, 1e4));
+const NOISE: Kind = Plain(Real(0.0, 255.0));
+const JPEG: Kind = Plain(Whole(0, 100));
+const EYE_ERROR: Kind = Plain(Real(0.0, 0.5));
+
 #[rustfmt::skip]
 static UP_TO_EXTRACTION: &[Parameter] = &[
     run("dataset", "muct", Path(DATASETS), "A named data set, a CSV manifest, a folder of images, a protocol folder of Bob, or an array of labels such as `\"faces.mat:gnd\"`"),
@@ -90,21 +99,21 @@ static UP_TO_EXTRACTION: &[Parameter] = &[
     run("pairs", "none", Path(&["none"]), "A file of pairs in LFW's format, to compare in place of a gallery and probes"),
     run("threshold", "", Threshold, "What the threshold is set for on the development subjects. The measures `fmr`, `fnmr`, `hter` and `accuracy` use it. The default is `accuracy` with `pairs`, else `eer`"),
 
-    run("degrade.mask", "0", Plain(Real(0.0, 1.0)), "The share of a probe's face that a drawn mask hides, from the chin. A surgical mask is about 0.47. Every degradation is off at 0"),
-    run("degrade.sunglasses", "0", Plain(Real(0.0, 1.0)), "The opacity of drawn sunglasses"),
-    run("degrade.blur", "0", Plain(Real(0.0, 1.0)), "The deviation of a Gaussian blur, in eye units"),
-    run("degrade.resolution", "0", Plain(Real(0.0, 1e4)), "The pixels that are left between the eyes"),
-    run("degrade.noise", "0", Plain(Real(0.0, 255.0)), "The deviation of Gaussian noise, in grey levels"),
-    run("degrade.jpeg", "0", Plain(Whole(0, 100)), "The quality of a JPEG compression"),
-    run("degrade.eyes", "0", Plain(Real(0.0, 0.5)), "The deviation of an error in each eye's position, in eye units"),
+    run("degrade.mask", "0", MASK, "The share of a probe's face that a drawn mask hides, from the chin. A surgical mask is about 0.47. Every degradation is off at 0"),
+    run("degrade.sunglasses", "0", SUNGLASSES, "The opacity of drawn sunglasses"),
+    run("degrade.blur", "0", BLUR, "The deviation of a Gaussian blur, in eye units"),
+    run("degrade.resolution", "0", RESOLUTION, "The pixels that are left between the eyes"),
+    run("degrade.noise", "0", NOISE, "The deviation of Gaussian noise, in grey levels"),
+    run("degrade.jpeg", "0", JPEG, "The quality of a JPEG compression"),
+    run("degrade.eyes", "0", EYE_ERROR, "The deviation of an error in each eye's position, in eye units"),
     run("degrade.gallery", "false", Plain(Flag), "Degrades the gallery too. Training stays clean"),
-    run("augment.mask", "0", Plain(Real(0.0, 1.0)), "Adds a copy of each training image with this `degrade.mask`. Each `augment.` parameter adds one copy, and copies teach only the `projection`"),
-    run("augment.sunglasses", "0", Plain(Real(0.0, 1.0)), "The same for `degrade.sunglasses`"),
-    run("augment.blur", "0", Plain(Real(0.0, 1.0)), "The same for `degrade.blur`"),
-    run("augment.resolution", "0", Plain(Real(0.0, 1e4)), "The same for `degrade.resolution`"),
-    run("augment.noise", "0", Plain(Real(0.0, 255.0)), "The same for `degrade.noise`"),
-    run("augment.jpeg", "0", Plain(Whole(0, 100)), "The same for `degrade.jpeg`"),
-    run("augment.eyes", "0", Plain(Real(0.0, 0.5)), "The same for `degrade.eyes`"),
+    run("augment.mask", "0", MASK, "Adds a copy of each training image with this `degrade.mask`. Each `augment.` parameter adds one copy, and copies teach only the `projection`"),
+    run("augment.sunglasses", "0", SUNGLASSES, "The same for `degrade.sunglasses`"),
+    run("augment.blur", "0", BLUR, "The same for `degrade.blur`"),
+    run("augment.resolution", "0", RESOLUTION, "The same for `degrade.resolution`"),
+    run("augment.noise", "0", NOISE, "The same for `degrade.noise`"),
+    run("augment.jpeg", "0", JPEG, "The same for `degrade.jpeg`"),
+    run("augment.eyes", "0", EYE_ERROR, "The same for `degrade.eyes`"),
 
     run("views", "face+periocular", Views, "The views that a `method` fuses. Each name is then a prefix"),
     own("features", "none", Path(&["none"]), "A matrix to use in place of images: CSV, `.npy`, or an array such as `\"file.mat:fea\"` or `\"file.npz:x\"`"),

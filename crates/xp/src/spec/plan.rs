@@ -151,10 +151,10 @@ impl Plan {
 fn note_what_runs_share(spec: &Spec, runs: &mut [Run]) {
     let breakdowns: Arc<[_]> = spec.breakdowns_of_eer().into();
     let probes_of = |run: &Run| (run.selection.clone(), run.protocol.clone());
-    let damaged: HashSet<_> = runs.iter().filter(|run| run.damage.is_some()).map(probes_of).collect();
+    let degraded: HashSet<_> = runs.iter().filter(|run| run.degrader.is_some()).map(probes_of).collect();
     for run in runs {
         run.breakdowns = breakdowns.clone();
-        run.is_beside_damage = !damaged.is_empty() && damaged.contains(&probes_of(run));
+        run.is_beside_degraded = !degraded.is_empty() && degraded.contains(&probes_of(run));
     }
 }
 

@@ -13,7 +13,7 @@ use super::breakdown::Breakdown;
 use super::key::{Key, Part};
 use super::node::Text;
 use super::parameters::Scope;
-use crate::dataset::damage::{Damage, Purpose};
+use crate::dataset::degrader::{Degrader, Purpose};
 use crate::dataset::matrix::MatrixFile;
 use crate::dataset::scores::ScoreFile;
 use crate::dataset::{Look, Selection};
@@ -65,12 +65,12 @@ pub struct Run {
     /// What the threshold is set for, where there are development subjects.
     pub criterion: Criterion,
     /// What is done to the probes.
-    pub damage: Option<Damage>,
-    pub damages_gallery: bool,
+    pub degrader: Option<Degrader>,
+    pub degrades_gallery: bool,
     /// Each makes a copy of every training sample.
-    pub augmentation: Vec<Damage>,
+    pub augmentation: Vec<Degrader>,
     /// Whether another run of its plan degrades the same probes, so that the two can share their work.
-    pub is_beside_damage: bool,
+    pub is_beside_degraded: bool,
     /// The groups of probes that need an EER of their own, which the plan's tables decide.
     pub breakdowns: Arc<[Breakdown]>,
     pub recipe: Recipe,
@@ -94,8 +94,10 @@ impl Run {
         matches!(self.division, Division::Pairs(_))
     }
 
-    pub fn gallery_damage(&self) -> Option<Damage> {
-        self.damage.filter(|_| self.damages_gallery).map(|damage| Damage { purpose: Purpose::Enrolling, ..damage })
+    pub fn gallery_degrader(&self) -> Option<Degrader> {
+        self.degrader
+            .filter(|_| self.degrades_gallery)
+            .map(|degrader| Degrader { purpose: Purpose::Enrolling, ..degrader })
     }
 
     /// What stands for this run and its like, of which one is chosen by its values for these keys.

@@ -164,7 +164,7 @@ impl Data {
             .chain(file_of_pairs(run).map(|path| self.pairs[path].hash))
             .collect_vec();
         // The plan decides these, and they change what is stored.
-        let way = (run.is_beside_damage, &run.breakdowns);
+        let way = (run.is_beside_degraded, &run.breakdowns);
         let notices = self.notices_of(run).join("\n");
         files::digest(format!("{} {} {hashes:?} {way:?} {notices}", run.describe(), self.fingerprint), 32)
     }

@@ -14,9 +14,9 @@ use rayon::prelude::*;
 use super::batches::{batches, group_by};
 use super::data::Data;
 use super::record::Record;
-use super::scorecard::{ProbeSource, Scorecard};
+use super::scorecard::Scorecard;
 use super::scores::ScoreFiles;
-use super::search::Described;
+use super::search::{Described, Describer};
 use super::stopwatch::Stopwatch;
 use super::store::Entry;
 use crate::dataset::crops::Crops;
@@ -143,7 +143,7 @@ impl Executor<'_> {
         };
         let folds = data.divide(split.clone(), &run.division)?;
         let mut card = Scorecard::new(run, data, self.scores, folds.len());
-        card.add(&folds, &recognizer, &describe(gallery)?, ProbeSource { describe: &describe, block: usize::MAX })?;
+        card.add(&folds, &recognizer, &describe(gallery)?, Describer { describe: &describe, block_size: usize::MAX })?;
         card.finish()
     }
 

@@ -8,7 +8,7 @@ pub mod folder;
 pub mod folds;
 pub mod footprint;
 pub mod ledger;
-mod memory;
+pub mod memory;
 pub mod photos;
 pub mod record;
 mod scorecard;

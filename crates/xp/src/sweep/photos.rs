@@ -12,7 +12,7 @@ use rayon::prelude::*;
 
 use super::data::Data;
 use crate::dataset::crops::{Crops, Images, by_cut};
-use crate::dataset::damage::{Cutout, Damage};
+use crate::dataset::degrader::{Cutout, Degrader};
 use crate::problem::refuse;
 
 /// Bytes of decoded images that are held for the next degradation. Beyond that they are decoded again.
@@ -22,20 +22,20 @@ const HELD_BUDGET: usize = 1 << 30;
 #[derive(Clone, Copy)]
 pub struct Shot {
     pub sample: usize,
-    pub damage: Option<Damage>,
+    pub degrader: Option<Degrader>,
 }
 
 impl Shot {
-    pub fn all_of(samples: &[usize], damage: Option<Damage>) -> Vec<Self> {
-        samples.iter().map(|&sample| Self { sample, damage }).collect()
+    pub fn all_of(samples: &[usize], degrader: Option<Degrader>) -> Vec<Self> {
+        samples.iter().map(|&sample| Self { sample, degrader }).collect()
     }
 
-    /// Appends a copy of some rows for each damage, and says which is whose.
-    pub fn add_copies(shots: &mut Vec<Self>, rows: &[usize], damages: &[Damage]) -> Vec<SampleCopy> {
+    /// Appends a copy of some rows for each degrader, and says which is whose.
+    pub fn add_copies(shots: &mut Vec<Self>, rows: &[usize], degraders: &[Degrader]) -> Vec<SampleCopy> {
         let mut copies = Vec::new();
-        for (&damage, &original) in damages.iter().cartesian_product(rows) {
+        for (&degrader, &original) in degraders.iter().cartesian_product(rows) {
             copies.push(SampleCopy { copy: shots.len(), original });
-            shots.push(Self { sample: shots[original].sample, damage: Some(damage) });
+            shots.push(Self { sample: shots[original].sample, degrader: Some(degrader) });
         }
         copies
     }
@@ -59,12 +59,12 @@ impl<'a> Photos<'a> {
         Self { held: vec![OnceLock::new(); self.data.labels.len()], ..self }
     }
 
-    fn images(&self, sample: usize, is_damaged: bool) -> Result<Arc<Images>> {
+    fn images(&self, sample: usize, is_degraded: bool) -> Result<Arc<Images>> {
         let place = self.held.get(sample);
         if let Some(images) = place.and_then(OnceLock::get) {
             return Ok(images.clone());
         }
-        let whole = is_damaged || place.is_some();
+        let whole = is_degraded || place.is_some();
         let images =
             Arc::new(self.data.dataset.samples[sample].decode(&self.cuts, &self.data.hashes[sample], whole)?);
         let bytes = images.values().map(|picture| picture.len()).sum();
@@ -77,9 +77,9 @@ impl<'a> Photos<'a> {
     /// The shots are all of one sample.
     fn cut_sample(&self, shots: &[Shot]) -> Result<Vec<Cutout>> {
         let sample = &self.data.dataset.samples[shots[0].sample];
-        let images = self.images(shots[0].sample, shots.iter().any(|shot| shot.damage.is_some()))?;
-        let cut = |shot: &Shot| match shot.damage {
-            Some(damage) => damage.cut(sample, &images, &self.cuts),
+        let images = self.images(shots[0].sample, shots.iter().any(|shot| shot.degrader.is_some()))?;
+        let cut = |shot: &Shot| match shot.degrader {
+            Some(degrader) => degrader.cut(sample, &images, &self.cuts),
             None => Ok(Cutout { crops: sample.cut_from(&images, &self.cuts)?, is_faceless: sample.is_faceless() }),
         };
         shots.iter().map(cut).collect()
@@ -93,8 +93,9 @@ impl<'a> Photos<'a> {
             let own = by_sample[turn].iter().map(|&row| shots[row]).collect_vec();
             self.cut_sample(&own).map_err(|error| format!("{}{error:#}", samples[own[0].sample].place))
         };
-        let detects =
-            shots.iter().any(|shot| shot.damage.is_some_and(|damage| damage.needs_detector(&samples[shot.sample])));
+        let detects = shots
+            .iter()
+            .any(|shot| shot.degrader.is_some_and(|degrader| degrader.needs_detector(&samples[shot.sample])));
         let outcomes = match detects {
             true => map_on_threads(by_sample.len(), cut),
             false => (0..by_sample.len()).into_par_iter().map(cut).collect(),

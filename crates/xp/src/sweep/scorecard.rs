@@ -13,7 +13,7 @@ use super::data::Data;
 use super::folds::all_in;
 use super::record::Record;
 use super::scores::{ScoreFiles, ScoreWriter};
-use super::search::Described;
+use super::search::{Described, Describer, ProbeBlock};
 use crate::spec::run::{Division, Run};
 
 const IDLE_PROJECTION: &str = "`projection` changes nothing where an earlier stage has made each subject's training images \
@@ -23,18 +23,11 @@ const ONE_FOLD: &str =
 const COARSE_THRESHOLD: &str = "the development subjects have too few impostor comparisons for the false-match rate of \
     `threshold`, so it lies just under the nearest of them, and `fmr` may well be higher";
 
-/// Gives the templates of probes, so many at a time.
-pub struct ProbeSource<'a> {
-    pub describe: &'a dyn Fn(&[usize]) -> Result<Described>,
-    pub block: usize,
-}
-
 pub struct Scorecard<'a> {
     run: &'a Run,
     data: &'a Data,
     files: &'a ScoreFiles,
-    /// The number of folds in all.
-    folds: usize,
+    fold_count: usize,
     evaluation: Collector<'a>,
     development: Vec<Record>,
     leaked: Vec<usize>,
@@ -50,9 +43,19 @@ struct Side<'a> {
 }
 
 impl<'a> Scorecard<'a> {
-    pub fn new(run: &'a Run, data: &'a Data, files: &'a ScoreFiles, folds: usize) -> Self {
+    pub fn new(run: &'a Run, data: &'a Data, files: &'a ScoreFiles, fold_count: usize) -> Self {
         let (evaluation, notices) = (Collector::new(run, data), data.notices_of(run));
-        Self { run, data, files, folds, evaluation, development: Vec::new(), leaked: Vec::new(), theta: None, notices }
+        Self {
+            run,
+            data,
+            files,
+            fold_count,
+            evaluation,
+            development: Vec::new(),
+            leaked: Vec::new(),
+            theta: None,
+            notices,
+        }
     }
 
     /// Adds the folds that one recognizer serves. `enrolled` has all their gallery images.
@@ -61,7 +64,7 @@ impl<'a> Scorecard<'a> {
         folds: &[Fold],
         recognizer: &Recognizer,
         enrolled: &Described,
-        probes: ProbeSource,
+        probes: Describer,
     ) -> Result<()> {
         self.notices.extend(folds[0].evaluation.caveats.iter().map(ToString::to_string));
         self.notices.extend(recognizer.has_idle_projection().then(|| IDLE_PROJECTION.into()));
@@ -69,17 +72,16 @@ impl<'a> Scorecard<'a> {
         if self.run.division == Division::None {
             return self.add_undivided(&folds[0].evaluation, enrolled, probes);
         }
-        let samples = all_in(folds, |split| &split.probes);
-        let probes = Described::concatenate(samples.chunks(probes.block).map(probes.describe).try_collect()?)?;
+        let probes = probes.all(&all_in(folds, |split| &split.probes))?;
         folds.iter().try_for_each(|fold| self.add_fold(fold, enrolled, &probes))
     }
 
     /// Each probe is needed once, so they go through in blocks.
-    fn add_undivided(&mut self, split: &Split, enrolled: &Described, probes: ProbeSource) -> Result<()> {
+    fn add_undivided(&mut self, split: &Split, enrolled: &Described, probes: Describer) -> Result<()> {
         let gallery = self.data.gallery(&self.run.recipe, enrolled.clone())?;
         let mut writer = self.files.open(self.run, "", &self.data.dataset)?;
-        for (turn, block) in split.probes.chunks(probes.block).enumerate() {
-            let block = (turn * probes.block, &(probes.describe)(block)?);
+        for (turn, block) in split.probes.chunks(probes.block_size).enumerate() {
+            let block = ProbeBlock { first: turn * probes.block_size, probes: &(probes.describe)(block)? };
             search(self.data, split, &gallery, block, &mut self.evaluation, &mut writer)?;
         }
         self.theta = gallery.theta_with_spread()?;
@@ -98,7 +100,7 @@ impl<'a> Scorecard<'a> {
                 probes.templates = probes.templates.clone().weighted_by(&weights)?;
             }
         }
-        let number = if self.folds > 1 { format!("-fold{}", self.development.len() + 1) } else { String::new() };
+        let suffix = if self.fold_count > 1 { format!("-fold{}", self.development.len() + 1) } else { String::new() };
         if let Some(development) = &development {
             let (threshold, mut collector) = (self.threshold(development)?, Collector::new(self.run, self.data));
             collector.decide_at(threshold);
@@ -106,7 +108,7 @@ impl<'a> Scorecard<'a> {
             development.search(
                 self.data,
                 &mut collector,
-                self.files.open(self.run, &format!("{number}-dev"), &self.data.dataset)?,
+                self.files.open(self.run, &format!("{suffix}-dev"), &self.data.dataset)?,
             )?;
             let mut record = collector.finish(self.theta_of(development)?)?;
             record.leaked = development.split.leaked.clone();
@@ -118,13 +120,13 @@ impl<'a> Scorecard<'a> {
         evaluation.search(
             self.data,
             &mut self.evaluation,
-            self.files.open(self.run, &format!("{number}-eval"), &self.data.dataset)?,
+            self.files.open(self.run, &format!("{suffix}-eval"), &self.data.dataset)?,
         )
     }
 
-    /// Theta belongs to one gallery.
+    /// The paper's threshold is a property of one gallery, so several folds, or pairs, have none.
     fn theta_of(&self, side: &Side) -> Result<Option<Theta>> {
-        Ok(if self.folds == 1 && !self.run.is_paired() { side.gallery.theta_with_spread()? } else { None })
+        Ok(if self.fold_count == 1 && !self.run.is_paired() { side.gallery.theta_with_spread()? } else { None })
     }
 
     fn learn(&self, Side { split, gallery, probes }: &Side) -> Result<Weights> {
@@ -141,12 +143,9 @@ impl<'a> Scorecard<'a> {
 
     fn threshold(&mut self, Side { split, gallery, probes }: &Side) -> Result<f32> {
         let mut tally = Tally::default();
-        self.data.probe(
-            split,
-            gallery,
-            (0, probes),
-            |sample, found| Ok(tally.add(self.data.labels[sample], found)?),
-        )?;
+        self.data.probe(split, gallery, ProbeBlock::whole(probes), |sample, found| {
+            Ok(tally.add(self.data.labels[sample], found)?)
+        })?;
         let verification = tally.finish(&[], None)?.verification;
         let verification = verification.context("the development subjects lack genuine or impostor comparisons")?;
         if matches!(self.run.criterion, Criterion::FalseMatchRate(rate) if rate * (verification.scores()[1].count() as f64) < 1.0)
@@ -174,7 +173,7 @@ impl<'a> Side<'a> {
     }
 
     fn search(&self, data: &Data, collector: &mut Collector, mut writer: ScoreWriter) -> Result<()> {
-        search(data, self.split, &self.gallery, (0, &self.probes), collector, &mut writer)?;
+        search(data, self.split, &self.gallery, ProbeBlock::whole(&self.probes), collector, &mut writer)?;
         writer.close()
     }
 }
@@ -183,7 +182,7 @@ fn search(
     data: &Data,
     split: &Split,
     gallery: &Gallery,
-    probes: (usize, &Described),
+    probes: ProbeBlock,
     collector: &mut Collector,
     writer: &mut ScoreWriter,
 ) -> Result<()> {

@@ -21,14 +21,44 @@ pub struct Described {
     pub faceless: HashSet<usize>,
 }
 
-impl Described {
-    pub fn concatenate(blocks: Vec<Self>) -> Result<Self> {
-        let samples = blocks.iter().flat_map(|block| &block.samples).copied().collect();
-        let faceless = blocks.iter().flat_map(|block| &block.faceless).copied().collect();
-        let templates = Templates::concatenate(blocks.into_iter().map(|block| block.templates).collect())?;
-        Ok(Self { samples, templates, faceless })
-    }
+/// Gives the templates of any samples, so many at a time.
+#[derive(Clone, Copy)]
+pub struct Describer<'a> {
+    pub describe: &'a dyn Fn(&[usize]) -> Result<Described>,
+    pub block_size: usize,
+}
 
+impl Describer<'_> {
+    pub fn all(self, samples: &[usize]) -> Result<Described> {
+        let (first, rest) = samples.split_at(self.block_size.min(samples.len()));
+        let Described { mut templates, mut faceless, .. } = (self.describe)(first)?;
+        if !rest.is_empty() {
+            templates.reserve(rest.len());
+        }
+        for block in rest.chunks(self.block_size) {
+            let described = (self.describe)(block)?;
+            templates = templates.followed_by(described.templates)?;
+            faceless.extend(described.faceless);
+        }
+        Ok(Described { samples: samples.to_vec(), templates, faceless })
+    }
+}
+
+/// Some of a split's probes, which follow each other there.
+#[derive(Clone, Copy)]
+pub struct ProbeBlock<'a> {
+    /// The place of the first among the split's probes.
+    pub first: usize,
+    pub probes: &'a Described,
+}
+
+impl<'a> ProbeBlock<'a> {
+    pub fn whole(probes: &'a Described) -> Self {
+        Self { first: 0, probes }
+    }
+}
+
+impl Described {
     /// Some of the samples, which must be in rising order here.
     pub fn select(&self, samples: &[usize]) -> Self {
         let place = |sample| self.samples.binary_search(sample).expect("every sample of the folds is described");
@@ -66,13 +96,13 @@ impl Data {
         Ok(Gallery::new(templates, &self.labels_of(&samples))?)
     }
 
-    /// Searches for some of the split's probes, from the one at `first` on. `visit` gets each sample, and
+    /// Searches for some of the split's probes. `visit` gets each sample, and
     /// candidates whose images are samples too. A comparison that a missing face prevents is there, as one that failed.
     pub fn probe(
         &self,
         split: &Split,
         gallery: &Gallery,
-        (first, probes): (usize, &Described),
+        ProbeBlock { first, probes }: ProbeBlock,
         mut visit: impl FnMut(usize, &[Candidate]) -> Result<()>,
     ) -> Result<()> {
         let lost: HashSet<_> = split.unenrolled.iter().map(|&sample| self.labels[sample]).collect();

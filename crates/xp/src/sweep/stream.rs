@@ -18,9 +18,9 @@ use super::execute::Executor;
 use super::folds::all_in;
 use super::memory::Counts;
 use super::photos::{Photos, Shot};
-use super::scorecard::{ProbeSource, Scorecard};
-use super::search::Described;
-use crate::dataset::damage::Damage;
+use super::scorecard::Scorecard;
+use super::search::{Described, Describer};
+use crate::dataset::degrader::Degrader;
 use crate::spec::run::Run;
 
 /// Samples whose features are held at once.
@@ -32,7 +32,7 @@ impl Data {
     /// It does not depend on which of a plan's runs are computed together, so neither does any result.
     pub fn is_streamed(&self, run: &Run) -> bool {
         let is_limited = run.protocol.training_limit.is_some_and(|limit| self.labels.len() > 2 * limit.samples);
-        is_limited || run.is_paired() || run.is_beside_damage || !run.augmentation.is_empty()
+        is_limited || run.is_paired() || run.is_beside_degraded || !run.augmentation.is_empty()
     }
 }
 
@@ -51,11 +51,11 @@ enum Need<'a> {
     },
 }
 
-/// Samples, clean or with one damage.
+/// Samples, clean or with one degrader.
 struct Feed<'a> {
     executor: &'a Executor<'a>,
     photos: &'a Photos<'a>,
-    damage: Option<Damage>,
+    degrader: Option<Degrader>,
     /// The recipes of a batch ask for the same samples one after another, and so share their crops and features.
     last: RefCell<Option<Block>>,
 }
@@ -68,15 +68,15 @@ struct Block {
 }
 
 impl<'a> Feed<'a> {
-    fn new(executor: &'a Executor, photos: &'a Photos, damage: Option<Damage>) -> Self {
-        Self { executor, photos, damage, last: RefCell::default() }
+    fn new(executor: &'a Executor, photos: &'a Photos, degrader: Option<Degrader>) -> Self {
+        Self { executor, photos, degrader, last: RefCell::default() }
     }
 
     fn block(&self, samples: &[usize]) -> Result<Block> {
         let mut last = self.last.borrow_mut();
         let block = match last.take().filter(|block| block.samples == samples) {
             Some(block) => block,
-            None => self.executor.block(self.photos, &Shot::all_of(samples, self.damage))?,
+            None => self.executor.block(self.photos, &Shot::all_of(samples, self.degrader))?,
         };
         Ok(last.insert(block).clone())
     }
@@ -91,7 +91,7 @@ impl<'a> Feed<'a> {
     }
 
     fn describe_all(&self, recognizer: &Recognizer, samples: &[usize]) -> Result<Described> {
-        Described::concatenate(samples.chunks(BLOCK).map(|block| self.describe(recognizer, block)).try_collect()?)
+        Describer { describe: &|block| self.describe(recognizer, block), block_size: BLOCK }.all(samples)
     }
 }
 
@@ -120,7 +120,7 @@ impl Executor<'_> {
                 Need::Fit { views, .. } => 8 * views * training * (4 * training + gallery),
             };
             for batch in batches(&runs, |run| self.needs(run, first_alike[&run]), bytes, FIT_BUDGET) {
-                self.stream_batch(&batch.runs, &folds)?;
+                self.stream_batch(&batch.runs, &first_alike, &folds)?;
             }
         }
         Ok(())
@@ -152,23 +152,23 @@ impl Executor<'_> {
         Ok(Block { cache: Cache::new(self.data.inputs(&crops, &samples)?), samples, faceless })
     }
 
-    /// `runs` have the same folds and the same augmentation.
-    fn stream_batch(&self, runs: &[usize], folds: &[Fold]) -> Result<()> {
-        let first_alike = self.first_with_same_recipe(runs);
+    /// `runs` have the same folds and the same augmentation. `first_alike` has the first run with each one's recipe.
+    fn stream_batch(&self, runs: &[usize], first_alike: &HashMap<usize, usize>, folds: &[Fold]) -> Result<()> {
         let cuts = runs.iter().flat_map(|&run| self.runs[run].cuts()).unique().collect_vec();
-        let by_damage = group_by(runs.iter().copied(), |&run| self.runs[run].damage);
+        let by_degrader = group_by(runs.iter().copied(), |&run| self.runs[run].degrader);
         let by_recipe = group_by(runs.iter().copied(), |run| first_alike[run]);
-        let (once, again) = (Photos::new(self.data, cuts.clone()), Photos::new(self.data, cuts).holding());
-        let for_probes = if by_damage.len() > 1 { &again } else { &once };
-        let for_gallery = if runs.iter().any(|&run| self.runs[run].damages_gallery) { for_probes } else { &once };
+        let (decoding, holding) = (Photos::new(self.data, cuts.clone()), Photos::new(self.data, cuts).holding());
+        let for_probes = if by_degrader.len() > 1 { &holding } else { &decoding };
+        let for_gallery = if runs.iter().any(|&run| self.runs[run].degrades_gallery) { for_probes } else { &decoding };
         let new_card = |&run: &usize| (run, Scorecard::new(&self.runs[run], self.data, self.scores, folds.len()));
         let mut cards: HashMap<_, _> = runs.iter().map(new_card).collect();
 
         let mut fits = folds.chunk_by(|a, b| a.evaluation.training == b.evaluation.training).peekable();
         while let Some(folds) = fits.next() {
-            let fitted = self.fit_all(&by_recipe, folds, for_gallery)?;
-            for runs in &by_damage {
-                let probes = Feed::new(self, for_probes, self.runs[runs[0]].damage);
+            let recipes = by_recipe.iter().map(|runs| first_alike[&runs[0]]);
+            let fitted: HashMap<_, _> = recipes.zip(self.fit_all(&by_recipe, folds, for_gallery)?).collect();
+            for runs in &by_degrader {
+                let probes = Feed::new(self, for_probes, self.runs[runs[0]].degrader);
                 for &run in runs {
                     // A run that has failed has no card left.
                     let Some(mut card) = cards.remove(&run) else { continue };
@@ -183,19 +183,14 @@ impl Executor<'_> {
         Ok(())
     }
 
-    /// A fit for each group of runs with one recipe, under the first of them.
-    fn fit_all(
-        &self,
-        by_recipe: &[Vec<usize>],
-        folds: &[Fold],
-        photos: &Photos,
-    ) -> Result<HashMap<usize, Result<Fitted>>> {
+    /// A fit for each group of runs with one recipe.
+    fn fit_all(&self, by_recipe: &[Vec<usize>], folds: &[Fold], photos: &Photos) -> Result<Vec<Result<Fitted>>> {
         let samples = &folds[0].evaluation.training;
         let (mut shots, rows) = (Shot::all_of(samples, None), Vec::from_iter(0..samples.len()));
         let copies = Shot::add_copies(&mut shots, &rows, &self.runs[by_recipe[0][0]].augmentation);
         let (training, gallery) =
             (Training { block: self.block(photos, &shots)?, rows, copies }, Feed::new(self, photos, None));
-        let enrolled = all_in(folds, |split| &split.gallery);
+        let gallery_samples = all_in(folds, |split| &split.gallery);
         let fit = |runs: &Vec<usize>| {
             let Training { block: Block { samples: all, cache, .. }, rows, copies } = &training;
             let subjects = self.data.labels_of(all);
@@ -204,32 +199,32 @@ impl Executor<'_> {
                 .stopwatch
                 .time("features and fit", 1, || self.data.fit(&self.runs[runs[0]].recipe, known, samples))?;
             let among_training: Option<Vec<_>> =
-                enrolled.iter().map(|sample| samples.binary_search(sample).ok()).collect();
+                gallery_samples.iter().map(|sample| samples.binary_search(sample).ok()).collect();
             let enrolled = match among_training {
-                _ if runs.iter().all(|&run| self.runs[run].damages_gallery) => None,
+                _ if runs.iter().all(|&run| self.runs[run].degrades_gallery) => None,
                 Some(rows) => {
                     let templates = recognizer.templates(cache.select(&rows))?;
-                    Some(Described { samples: enrolled.clone(), templates, faceless: HashSet::new() })
+                    Some(Described { samples: gallery_samples.clone(), templates, faceless: HashSet::new() })
                 }
-                None => Some(gallery.describe_all(&recognizer, &enrolled)?),
+                None => Some(gallery.describe_all(&recognizer, &gallery_samples)?),
             };
             Ok(Fitted { recognizer, enrolled })
         };
-        Ok(by_recipe.iter().map(|runs| (runs[0], fit(runs))).collect())
+        Ok(by_recipe.iter().map(fit).collect())
     }
 
     fn score(&self, card: &mut Scorecard, run: &Run, folds: &[Fold], fitted: &Fitted, probes: &Feed) -> Result<()> {
         let Fitted { recognizer, enrolled } = fitted;
-        let damaged;
-        let enrolled = match enrolled.as_ref().filter(|_| !run.damages_gallery) {
+        let degraded;
+        let enrolled = match enrolled.as_ref().filter(|_| !run.degrades_gallery) {
             Some(clean) => clean,
             None => {
-                let gallery = Feed::new(self, probes.photos, run.gallery_damage());
-                damaged = gallery.describe_all(recognizer, &all_in(folds, |split| &split.gallery))?;
-                &damaged
+                let gallery = Feed::new(self, probes.photos, run.gallery_degrader());
+                degraded = gallery.describe_all(recognizer, &all_in(folds, |split| &split.gallery))?;
+                &degraded
             }
         };
         let describe = |samples: &[usize]| probes.describe(recognizer, samples);
-        card.add(folds, recognizer, enrolled, ProbeSource { describe: &describe, block: BLOCK })
+        card.add(folds, recognizer, enrolled, Describer { describe: &describe, block_size: BLOCK })
     }
 }

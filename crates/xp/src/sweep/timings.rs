@@ -50,9 +50,9 @@ impl Sets {
             training_labels: data.labels_of(&split.training),
             copies: inputs(&shots[count..])?,
             originals: copies.iter().map(|copy| copy.original).collect(),
-            gallery: inputs(&Shot::all_of(&split.gallery, run.gallery_damage()))?,
+            gallery: inputs(&Shot::all_of(&split.gallery, run.gallery_degrader()))?,
             gallery_labels: data.labels_of(&split.gallery),
-            probes: inputs(&Shot::all_of(&split.probes, run.damage))?,
+            probes: inputs(&Shot::all_of(&split.probes, run.degrader))?,
         })
     }
 

@@ -63,6 +63,7 @@ fn background_subjects_are_neither_strangers_nor_evaluated() {
     lab.ok("run s.toml --set strangers=1 --out o");
     assert_eq!(["probes", "stranger_probes"].map(|name| lab.numbers("o/s/runs.csv", name)[0]), [4.0, 2.0]);
     lab.xp("run s.toml --set split=random --set train=2").exits(2).says(&["training subjects"]);
+    lab.xp("run s.toml --set subjects=4").exits(2).says(&["cannot be a count", "every list"]);
 }
 
 #[test]

@@ -38,3 +38,14 @@ fn a_run_that_cannot_fit_in_memory_is_refused_with_the_setting_that_helps() {
     dry_run("").exits(2).says(&["GB of memory", "training.max"]);
     dry_run("--set training.max=200").exits(0);
 }
+
+#[test]
+fn commands_that_hold_every_sample_are_refused_where_a_streamed_run_would_fit() {
+    let lab =
+        Lab::with_spec("[base]\ndataset = \"synthetic\"\nsubjects = 1000\ntraining.max = 100\ncrop = \"aligned\"\n");
+    let xp = |command: &str| Outcome::of(lab.command(command).env("XP_MEMORY", "0.2"));
+    xp("run s.toml --dry-run").exits(0);
+    for command in ["fit s.toml -o saved", "inspect s.toml", "export s.toml"] {
+        xp(command).exits(2).says(&["GB of memory", "holds all samples at once"]);
+    }
+}

@@ -1,7 +1,7 @@
 //! From one combination of values to a run: its samples, its protocol and its recipe.
 
 mod crop;
-mod damage;
+mod degrading;
 mod protocol;
 mod recipe;
 mod view;
@@ -78,7 +78,7 @@ pub fn run(values: &mut Resolver, Shared { catalogue, descriptors, may_look }: &
         sources: Sources::default(),
     };
     let recipe = builder.recipe()?;
-    let damage::Damages { damage, damages_gallery, augmentation } = builder.damages(&recipe)?;
+    let degrading::Degraders { degrader, degrades_gallery, augmentation } = builder.degraders(&recipe)?;
     let Builder { selection, division, sources, look, .. } = builder;
     let mut run = Run {
         id: String::new(),
@@ -86,10 +86,10 @@ pub fn run(values: &mut Resolver, Shared { catalogue, descriptors, may_look }: &
         protocol,
         division,
         criterion,
-        damage,
-        damages_gallery,
+        degrader,
+        degrades_gallery,
         augmentation,
-        is_beside_damage: false,
+        is_beside_degraded: false,
         breakdowns: Default::default(),
         recipe,
         sources,

@@ -17,8 +17,9 @@ pub enum Purpose {
     Training,
 }
 
+/// A degradation, with all else that it takes to apply it to any sample of a data set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Damage {
+pub struct Degrader {
     pub degradation: Degradation,
     pub purpose: Purpose,
     pub seed: u64,
@@ -36,7 +37,7 @@ fn size_of(picture: &Picture) -> Size {
     (picture.dim().1, picture.dim().2).into()
 }
 
-impl Damage {
+impl Degrader {
     /// Whether the detector has to find this sample's eyes anew. Enrolment is supervised, so only probes go through that.
     pub fn needs_detector(&self, sample: &Sample) -> bool {
         self.purpose == Purpose::Probing && self.degradation.changes_pixels() && sample.has_detected_eyes()

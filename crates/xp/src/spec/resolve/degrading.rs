@@ -5,7 +5,7 @@ use perifuse::Recipe;
 use perifuse::image::{Degradation, Region};
 
 use super::Builder;
-use crate::dataset::damage::{Damage, Purpose};
+use crate::dataset::degrader::{Degrader, Purpose};
 use crate::spec::key::Part;
 
 /// What follows the prefix in a parameter's name, and the amount that it sets.
@@ -22,29 +22,29 @@ const OPERATIONS: [Operation; 7] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Damages {
-    pub damage: Option<Damage>,
-    pub damages_gallery: bool,
-    pub augmentation: Vec<Damage>,
+pub(super) struct Degraders {
+    pub degrader: Option<Degrader>,
+    pub degrades_gallery: bool,
+    pub augmentation: Vec<Degrader>,
 }
 
 impl Builder<'_, '_> {
-    pub(super) fn damages(&mut self, recipe: &Recipe) -> Result<Damages> {
+    pub(super) fn degraders(&mut self, recipe: &Recipe) -> Result<Degraders> {
         self.values.part = Part::default();
-        let mut damages = Damages::default();
+        let mut degraders = Degraders::default();
         let degradation = self.degradation("degrade", &OPERATIONS)?;
         if let Some(degradation) = degradation {
-            damages.damage = Some(self.damage(degradation, Purpose::Probing));
-            damages.damages_gallery = self.values.value("degrade.gallery");
+            degraders.degrader = Some(self.degrader(degradation, Purpose::Probing));
+            degraders.degrades_gallery = self.values.value("degrade.gallery");
         }
         // Copies teach only a projection, and a view from a file has none.
         if recipe.projects() && self.sources.is_empty() {
             for operation in OPERATIONS.chunks(1) {
                 let copy = self.degradation("augment", operation)?;
-                damages.augmentation.extend(copy.map(|degradation| self.damage(degradation, Purpose::Training)));
+                degraders.augmentation.extend(copy.map(|degradation| self.degrader(degradation, Purpose::Training)));
             }
         }
-        Ok(damages)
+        Ok(degraders)
     }
 
     /// There is none if all these operations are off.
@@ -61,7 +61,7 @@ impl Builder<'_, '_> {
         Ok((degradation != Degradation::default()).then_some(degradation))
     }
 
-    fn damage(&mut self, degradation: Degradation, purpose: Purpose) -> Damage {
+    fn degrader(&mut self, degradation: Degradation, purpose: Purpose) -> Degrader {
         let seed = if degradation.is_random() { self.values.value("seed") } else { 0 };
         let mut eye_level = 0.0;
         if self.contents.photos && !self.contents.eyes && !self.selection.detects {
@@ -69,6 +69,6 @@ impl Builder<'_, '_> {
             let strip = Region::Periocular.area();
             eye_level = top - strip.top / strip.height() * (bottom - top);
         }
-        Damage { degradation, purpose, seed, eye_level: (1000.0 * eye_level) as u32 }
+        Degrader { degradation, purpose, seed, eye_level: (1000.0 * eye_level) as u32 }
     }
 }
