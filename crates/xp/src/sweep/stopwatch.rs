@@ -22,6 +22,18 @@ impl Stopwatch {
         result
     }
 
+    /// As [`Self::time`], but without the stages that `work` times itself.
+    pub fn time_rest<T>(&self, stage: &str, items: usize, work: impl FnOnce() -> T) -> T {
+        let (start, before) = (Instant::now(), self.total());
+        let result = work();
+        self.add(stage, items, start.elapsed().as_secs_f64() - (self.total() - before));
+        result
+    }
+
+    fn total(&self) -> f64 {
+        self.laps().iter().map(|lap| lap.seconds).sum()
+    }
+
     pub fn add(&self, stage: &str, items: usize, seconds: f64) {
         let mut laps = self.0.lock().expect("no holder panics");
         match laps.iter_mut().find(|lap| lap.stage == stage) {

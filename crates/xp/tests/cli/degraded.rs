@@ -31,6 +31,7 @@ fn a_sweep_fits_once_and_gives_what_single_runs_give() {
     lab.ok("run s.toml --out o --set degrade.noise=[0,20,60] --jobs 1");
     let stages = lab.rows("o/s/timings.csv");
     assert_eq!(stages.iter().filter(|row| row["stage"].contains("fit")).map(|row| &row["items"]).collect_vec(), ["1"]);
+    assert_eq!(stages.iter().filter(|row| row["stage"] == "matching").map(|row| &row["items"]).collect_vec(), ["3"]);
     let together = lab
         .rows("o/s/predictions.csv")
         .into_iter()
