@@ -11,7 +11,7 @@ use ndarray::{Array1, Array2, s};
 use perifuse::image::{Crop, Framing, Image, Landmarks, Point, Rectangle, Resize};
 use perifuse_onnx::refinement::{FEATURES, Moves, Refinement, WIDTHS, describe, distance, moved, within};
 use perifuse_onnx::{Detector, Face, map_on_threads};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
 

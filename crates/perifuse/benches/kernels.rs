@@ -10,7 +10,7 @@ use perifuse::features::{Descriptor, wavelet::Wavelet};
 use perifuse::ndarray::{Array2, Array3, s};
 use perifuse::subspace::{Components, Pca};
 use perifuse::{Recipe, Recognizer, Sample};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 const SHAPE: (usize, usize) = (150, 130);
 

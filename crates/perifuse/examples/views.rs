@@ -7,7 +7,7 @@ use perifuse::metrics::{Contest, Judgement, Rate, Resamples, Side, Tally};
 use perifuse::ndarray::{Array2, Axis};
 use perifuse::pipeline::{Cache, Inputs, KnownSamples, View};
 use perifuse::protocol::{Protocol, Roster};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 const PEOPLE: usize = 60;
 const NAMES: [&str; 3] = ["face", "ear", "voice"];

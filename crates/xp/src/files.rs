@@ -64,7 +64,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 
 /// The same for a file that only its owner may read, and that must outlast a power cut.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
     let fill = || -> std::io::Result<TempPath> {
         // A temporary file is its owner's alone from the start.
         let mut file = tempfile::Builder::new().prefix(".draft").tempfile_in(folder)?;

@@ -6,7 +6,7 @@ use std::io::Cursor;
 use image::DynamicImage;
 use image::codecs::jpeg::{JpegDecoder, JpegEncoder};
 use ndarray::{ArrayView2, ArrayView3, Axis};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
 use xxhash_rust::xxh3::xxh3_128;

@@ -2,7 +2,7 @@
 //!
 //! All lengths are in [eye units](super::Region).
 
-use rand::Rng;
+use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
 use super::degradation::Similarity;

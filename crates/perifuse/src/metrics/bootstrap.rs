@@ -154,7 +154,7 @@ impl<'a> Bootstrap<'a> {
     /// Theta is a maximum, which no reweighting can exceed. A maximum follows Gumbel's law, and so
     /// does minus the logarithm of a weight, so the widest subject's own weight moves theta both ways.
     fn thetas(&self) -> Result<Draws> {
-        const MEAN_OF_GUMBEL: f32 = 0.577_215_7;
+        const MEAN_OF_GUMBEL: f32 = std::f32::consts::EULER_GAMMA;
         let theta = self.summary.need_theta()?;
         let spread = TAIL_WIDENING * theta.spread;
         let moved = |weight: f32| (theta.value + spread * (weight.ln() + MEAN_OF_GUMBEL)).next_down();

@@ -1,6 +1,6 @@
 use ndarray::{Array2, Array3, Axis, s};
 use perifuse::image::{Crop, Degradation, Landmarks, Picture, Point, Region};
-use rand::Rng;
+use rand::RngExt;
 
 use crate::seeded;
 

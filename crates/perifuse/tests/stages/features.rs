@@ -4,7 +4,7 @@ use perifuse::features::histogram::Mapping;
 use perifuse::features::lbp::{self, Ties};
 use perifuse::features::wavelet::Wavelet;
 use perifuse::image::Image;
-use rand::Rng;
+use rand::RngExt;
 
 use crate::{assert_close, oracle, oracle_image, seeded};
 
@@ -95,10 +95,10 @@ fn sizes_are_the_papers() {
         assert_eq!(descriptor("gabor").width(image.dim().into()), Ok(gabor));
     }
     assert_eq!(descriptor("wd-lbp divisions=5").width((150, 130).into()), Ok(6400));
-    assert!(matches!(
+    std::assert_matches!(
         descriptor("wd-lbp divisions=24").width((50, 130).into()),
         Err(perifuse::Error::TooManyDivisions { .. })
-    ));
+    );
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn aligning_puts_tilted_pupils_in_their_places() {
 
 #[test]
 fn no_row_below_its_depth_affects_a_crop() {
-    use rand::Rng;
+    use rand::RngExt;
     let mut spared = 0;
     for seed in 0..300 {
         let mut random = crate::seeded(seed);

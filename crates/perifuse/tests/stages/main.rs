@@ -22,7 +22,7 @@ use perifuse::matching::Templates;
 use perifuse::pipeline::{Cache, Inputs, View};
 use perifuse::subspace::Reduction;
 use perifuse::{Recipe, Recognizer};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 fn oracle(name: &str) -> Array2<f64> {

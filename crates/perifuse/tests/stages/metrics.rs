@@ -1,7 +1,7 @@
 use perifuse::Error;
 use perifuse::matching::{Candidate, Theta};
 use perifuse::metrics::{Evaluation, Rate, ScoreSet, Tally, Verification};
-use rand::Rng;
+use rand::RngExt;
 
 use crate::seeded;
 

@@ -9,7 +9,7 @@ use perifuse::parameters::{Kind, Parameter};
 use perifuse::pipeline::{Cache, Inputs, Photo, View};
 use perifuse::subspace::{Cca, CcaSettings, Components, Reduction};
 use perifuse::{Conflict, Error, Recipe, Recognizer};
-use rand::Rng;
+use rand::RngExt;
 
 use crate::features::descriptor;
 use crate::{assert_close, cache_of, normal, recipe_of, seeded};
@@ -88,7 +88,7 @@ fn what_a_closed_cache_cannot_do_is_refused() {
         Recognizer::fit(&three_views(Method::Ffo2), cache.select(&Vec::from_iter(rows)), &SUBJECTS)
     };
     assert_eq!(fit(4..16).unwrap_err(), Conflict::NotKnown.into());
-    assert!(matches!(fit(5..17), Err(Error::OutOfRange { .. })));
+    std::assert_matches!(fit(5..17), Err(Error::OutOfRange { .. }));
     assert_eq!(fit(0..12).unwrap().templates(&photos(20..21)).unwrap_err(), Conflict::OutsideCache.into());
     assert!(serde_json::to_string(&fit(0..12).unwrap()).is_err());
 }
@@ -198,7 +198,7 @@ fn an_extractor_from_outside_gets_colour_and_is_checked() {
     assert_eq!(extract("2", picture.view()).unwrap().to_array(), array![[20.0, 21.0]]);
     let grey = picture.index_axis(Axis(0), 1).insert_axis(Axis(0));
     assert_eq!(extract("2", grey).unwrap().to_array(), array![[10.0, 11.0]]);
-    assert!(matches!(extract("3", picture.view()), Err(Error::Mismatch { expected: 2, found: 0, .. })));
+    std::assert_matches!(extract("3", picture.view()), Err(Error::Mismatch { expected: 2, found: 0, .. }));
 
     let by_plane = |index| {
         let (recognizer, gallery) = fitted(&Recipe::new(

@@ -5,7 +5,7 @@ use perifuse::Recipe;
 use perifuse::features::Features;
 use perifuse::fusion::Method;
 use perifuse::subspace::{Components, Pca, Projection, Reduction};
-use rand::Rng;
+use rand::RngExt;
 
 use crate::{WHITENED, all_distances, assert_close, cache_of, normal, recipe_of, seeded};
 

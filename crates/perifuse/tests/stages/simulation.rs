@@ -7,7 +7,7 @@ use perifuse::fusion::Method;
 use perifuse::metrics::{Estimate, Rate, Resamples, Summary, Tally};
 use perifuse::pipeline::{Inputs, View};
 use perifuse::{Recipe, Recognizer};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;

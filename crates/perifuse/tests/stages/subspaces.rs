@@ -3,7 +3,7 @@ use perifuse::features::Features;
 use perifuse::fusion::Method;
 use perifuse::subspace::{Cca, CcaSettings, Components, Dca, Discriminant, Pca, Projection, Reduction, Scaling};
 use perifuse::{Error, Recipe};
-use rand::Rng;
+use rand::RngExt;
 
 use crate::{all_distances, assert_close, cache_of, normal, oracle, recipe_of, seeded};
 

@@ -66,7 +66,7 @@ impl Header {
     pub fn find(text: &str, is_known: impl Fn(&str) -> bool) -> Option<Self> {
         const TITLE_ROWS: usize = 20;
         let mut candidates = Vec::new();
-        for separator in [b',', b';', b'\t', b'|'] {
+        for separator in *b",;\t|" {
             let header = |(line, row): (usize, StringRecord)| Self {
                 line,
                 separator,

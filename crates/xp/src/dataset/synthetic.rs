@@ -3,7 +3,7 @@
 
 use anyhow::Result;
 use perifuse::image::{Image, Landmarks, Point};
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use super::subjects::{self, Subjects};

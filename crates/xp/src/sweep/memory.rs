@@ -36,7 +36,8 @@ impl Counts {
 /// In bytes: `XP_MEMORY` gigabytes, or else what the machine or the container has.
 fn available() -> Result<f64> {
     static INSTALLED: LazyLock<u64> = LazyLock::new(|| {
-        let mut system = sysinfo::System::new();
+        // Where the machine does not tell, no run is refused.
+        let Ok(mut system) = sysinfo::System::new() else { return u64::MAX };
         system.refresh_memory();
         let limit = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory);
         Some(system.total_memory()).filter(|&total| total > 0).unwrap_or(u64::MAX).min(limit)

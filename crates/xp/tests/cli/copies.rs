@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ndarray::Array2;
 use ndarray_npy::write_npy;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 use crate::features::{two_views, values};

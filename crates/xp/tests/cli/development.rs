@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ndarray::{Array2, s};
 use ndarray_npy::write_npy;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 
 use crate::{Lab, Row, assert_near};
 

@@ -38,7 +38,7 @@ use std::process::Command;
 
 use image::GrayImage;
 use ndarray::Array2;
-use rand::{Rng, SeedableRng};
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
 type Row = BTreeMap<String, String>;

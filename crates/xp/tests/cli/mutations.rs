@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ndarray::Array2;
 use ndarray_npy::read_npy;
-use rand::{Rng, SeedableRng, seq::IndexedRandom};
+use rand::{RngExt, SeedableRng, seq::IndexedRandom};
 use rand_pcg::Pcg64Mcg;
 
 use crate::files::{manifest, with_manifest, with_matrix};

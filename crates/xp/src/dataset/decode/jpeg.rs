@@ -21,12 +21,12 @@ impl Frame {
     fn find(bytes: &[u8]) -> Option<Self> {
         let mut rest = bytes.get(2..)?;
         loop {
-            let start = rest.windows(2).position(|pair| pair[0] == 0xff && ![0, 0xff].contains(&pair[1]))?;
+            let start = rest.array_windows().position(|&[first, next]| first == 0xff && ![0, 0xff].contains(&next))?;
             let [_, marker, high, low] = *rest[start..].first_chunk()?;
             let (segment, after) = rest[start + 2..].split_at_checked(usize::from(u16::from_be_bytes([high, low])))?;
             if matches!(marker, 0xc0..=0xc3 | 0xc5..=0xc7 | 0xc9..=0xcb | 0xcd..=0xcf | 0xf7) {
-                let components = segment.get(8..)?.chunks_exact(3);
-                let sampling = components.map(|component| [component[1] >> 4, component[1] & 15]).collect();
+                let (components, _) = segment.get(8..)?.as_chunks();
+                let sampling = components.iter().map(|[_, factors, _]| [factors >> 4, factors & 15]).collect();
                 return Some(Self { marker, bits: segment[2], sampling });
             }
             rest = after;
