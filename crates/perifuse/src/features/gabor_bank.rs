@@ -7,7 +7,7 @@ use multiversion::{multiversion, target::target_cfg_f};
 
 use super::batch::{BATCH, Batch, Slices};
 use crate::image::filter::mirror;
-use crate::simd::keep_loop;
+use crate::simd::{keep_loop, lanes_at_once};
 
 /// The settings of the bank.
 #[derive(Debug, Clone, Copy)]
@@ -65,65 +65,79 @@ fn mirror_margins<T: Copy>(line: &mut [T], margin: usize) {
 }
 
 #[inline(always)]
-fn add_scaled<const FUSED: bool>(sum: &mut Lanes, weight: f32, values: &Lanes) {
-    for lane in 0..BATCH {
-        sum.0[lane] =
-            if FUSED { weight.mul_add(values.0[lane], sum.0[lane]) } else { sum.0[lane] + weight * values.0[lane] };
+fn add_scaled<const FUSED: bool, const WIDTH: usize>(sum: &mut [f32; WIDTH], weight: f32, values: &[f32; WIDTH]) {
+    for lane in 0..WIDTH {
+        sum[lane] = if FUSED { weight.mul_add(values[lane], sum[lane]) } else { sum[lane] + weight * values[lane] };
     }
 }
 
-/// What the cosine and the sine tap at one distance from the centre multiply.
+/// What the cosine and the sine tap at one distance from the centre multiply, in one part of the lanes.
 #[inline(always)]
-fn fold(before: &Lanes, after: &Lanes) -> [Lanes; 2] {
-    let mut folded = [ZERO; 2];
-    for lane in 0..BATCH {
-        (folded[0].0[lane], folded[1].0[lane]) = (after.0[lane] + before.0[lane], after.0[lane] - before.0[lane]);
+fn fold<const WIDTH: usize>(before: &Lanes, after: &Lanes, part: usize) -> [[f32; WIDTH]; 2] {
+    let (before, after) = (&before.0.as_chunks::<WIDTH>().0[part], &after.0.as_chunks::<WIDTH>().0[part]);
+    let mut folded = [[0.0; WIDTH]; 2];
+    for lane in 0..WIDTH {
+        (folded[0][lane], folded[1][lane]) = (after[lane] + before[lane], after[lane] - before[lane]);
     }
     folded
+}
+
+/// Writes each sum into one part of the lanes.
+#[inline(always)]
+fn store<const WIDTH: usize, const COUNT: usize>(out: &mut [Lanes; COUNT], sums: [[f32; WIDTH]; COUNT], part: usize) {
+    for (lanes, sum) in out.iter_mut().zip(sums) {
+        lanes.0.as_chunks_mut().0[part] = sum;
+    }
 }
 
 /// The cosine and sine responses of several filters at the middle of a window.
 #[multiversion(targets("x86_64+avx512f+avx512vl+fma", "x86_64+avx2+fma"))]
 fn filter_down(window: &[Lanes], taps: &[[Tap; GROUP]], out: &mut [[Lanes; 2]], stride: usize) {
     const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    const WIDTH: usize = lanes_at_once(BATCH, target_cfg_f!(target_feature = "avx512f"));
     let (before, after) = (&window[..taps.len()], &window[taps.len() - 1..]);
-    let mut sums = [[ZERO; 2]; GROUP];
-    for ((taps, before), after) in taps.iter().zip(before.iter().rev()).zip(after) {
-        let [even, odd] = fold(before, after);
-        for (sums, [cosine, sine]) in sums.iter_mut().zip(taps) {
-            add_scaled::<FUSED>(&mut sums[0], *cosine, &even);
-            add_scaled::<FUSED>(&mut sums[1], *sine, &odd);
+    for part in 0..BATCH / WIDTH {
+        let mut sums = [[[0.0; WIDTH]; 2]; GROUP];
+        for ((taps, before), after) in taps.iter().zip(before.iter().rev()).zip(after) {
+            let [even, odd] = fold(before, after, part);
+            for (sums, [cosine, sine]) in sums.iter_mut().zip(taps) {
+                add_scaled::<FUSED, _>(&mut sums[0], *cosine, &even);
+                add_scaled::<FUSED, _>(&mut sums[1], *sine, &odd);
+            }
         }
-    }
-    for (filter, sums) in sums.into_iter().enumerate() {
-        out[filter * stride] = sums;
+        for (filter, sums) in sums.into_iter().enumerate() {
+            store(&mut out[filter * stride], sums, part);
+        }
     }
 }
 
-/// The cosine and sine responses to both parts of the first pass, at every `step`th place of a line.
+/// The cosine and sine responses to both results of the first pass, at every `step`th place of a line.
 #[multiversion(targets("x86_64+avx512f+avx512vl+fma", "x86_64+avx2+fma"))]
 fn filter_across(line: &[[Lanes; 2]], taps: &[Tap], step: usize, out: &mut [[Lanes; 4]]) {
     const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    const WIDTH: usize = lanes_at_once(BATCH, target_cfg_f!(target_feature = "avx512f"));
     // Two places at a time, or each addition would wait for the one before it.
     for (index, out) in out.chunks_mut(2).enumerate() {
-        let [first, second] = [2 * index, 2 * index + out.len() - 1].map(|column| {
-            let window = &line[column * step..];
-            window[..taps.len()].iter().rev().zip(&window[taps.len() - 1..])
-        });
-        let mut sums = [[ZERO; 4]; 2];
-        for (([cosine, sine], first), second) in taps.iter().zip(first).zip(second) {
-            let add = |sums: &mut [Lanes; 4], (before, after): (&[Lanes; 2], &[Lanes; 2]), part: usize| {
-                let [even, odd] = fold(&before[part], &after[part]);
-                add_scaled::<FUSED>(&mut sums[2 * part], *cosine, &even);
-                add_scaled::<FUSED>(&mut sums[2 * part + 1], *sine, &odd);
-            };
-            add(&mut sums[0], first, 0);
-            add(&mut sums[0], first, 1);
-            add(&mut sums[1], second, 0);
-            add(&mut sums[1], second, 1);
+        for part in 0..BATCH / WIDTH {
+            let [first, second] = [2 * index, 2 * index + out.len() - 1].map(|column| {
+                let window = &line[column * step..];
+                window[..taps.len()].iter().rev().zip(&window[taps.len() - 1..])
+            });
+            let mut sums = [[[0.0; WIDTH]; 4]; 2];
+            for (([cosine, sine], first), second) in taps.iter().zip(first).zip(second) {
+                let add = |sums: &mut [[f32; WIDTH]; 4], (before, after): (&[Lanes; 2], &[Lanes; 2]), result: usize| {
+                    let [even, odd] = fold(&before[result], &after[result], part);
+                    add_scaled::<FUSED, _>(&mut sums[2 * result], *cosine, &even);
+                    add_scaled::<FUSED, _>(&mut sums[2 * result + 1], *sine, &odd);
+                };
+                add(&mut sums[0], first, 0);
+                add(&mut sums[0], first, 1);
+                add(&mut sums[1], second, 0);
+                add(&mut sums[1], second, 1);
+            }
+            store(&mut out[out.len() - 1], sums[1], part);
+            store(&mut out[0], sums[0], part);
         }
-        out[out.len() - 1] = sums[1];
-        out[0] = sums[0];
     }
 }
 

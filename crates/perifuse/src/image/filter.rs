@@ -3,7 +3,7 @@
 use multiversion::{multiversion, target::target_cfg_f};
 use ndarray::{Array2, ArrayView2, Axis, NdFloat};
 
-use crate::simd::keep_loop;
+use crate::simd::{keep_loop, lanes_at_once};
 
 /// Where `index` falls in a signal of `length` that is mirrored for ever: `… 1 0 | 0 1 …`.
 pub(crate) fn mirror(index: isize, length: usize) -> usize {
@@ -61,15 +61,29 @@ impl<T: NdFloat> Band<T> {
     }
 }
 
-const LANES: usize = 16;
-
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Lanes<T>([T; LANES]);
+struct Lanes<T, const LANES: usize>([T; LANES]);
 
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+fma", "x86_64+avx2+fma"))]
 fn weigh_rows<T: NdFloat, S: Copy + Into<T>>(band: &Band<T>, pixels: &[S], width: usize) -> Vec<T> {
     const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
+    const SINGLES: usize = 16;
+    const DOUBLES: usize = lanes_at_once(SINGLES, target_cfg_f!(target_feature = "avx512f"));
+    if size_of::<T>() == size_of::<f64>() {
+        weigh_strips::<FUSED, DOUBLES, _, _>(band, pixels, width)
+    } else {
+        weigh_strips::<FUSED, SINGLES, _, _>(band, pixels, width)
+    }
+}
+
+/// Takes the image in strips of `LANES` columns.
+#[inline(always)]
+fn weigh_strips<const FUSED: bool, const LANES: usize, T: NdFloat, S: Copy + Into<T>>(
+    band: &Band<T>,
+    pixels: &[S],
+    width: usize,
+) -> Vec<T> {
     let zero = Lanes([T::zero(); LANES]);
     let (mut out, padded) = (vec![T::zero(); width * band.outputs], [pixels, &[pixels[0]; LANES]].concat());
     let (mut strip, mut weighed) = (vec![zero; pixels.len() / width], vec![[zero; GROUP]; band.runs.len()]);
