@@ -7,7 +7,7 @@ use multiversion::{multiversion, target::target_cfg_f};
 
 use super::batch::{BATCH, Batch, Slices};
 use crate::image::filter::mirror;
-use crate::simd::{keep_loop, lanes_at_once};
+use crate::simd::{add_scaled, keep_loop, lanes_at_once};
 
 /// The settings of the bank.
 #[derive(Debug, Clone, Copy)]
@@ -64,13 +64,6 @@ fn mirror_margins<T: Copy>(line: &mut [T], margin: usize) {
     }
 }
 
-#[inline(always)]
-fn add_scaled<const FUSED: bool, const WIDTH: usize>(sum: &mut [f32; WIDTH], weight: f32, values: &[f32; WIDTH]) {
-    for lane in 0..WIDTH {
-        sum[lane] = if FUSED { weight.mul_add(values[lane], sum[lane]) } else { sum[lane] + weight * values[lane] };
-    }
-}
-
 /// What the cosine and the sine tap at one distance from the centre multiply, in one part of the lanes.
 #[inline(always)]
 fn fold<const WIDTH: usize>(before: &Lanes, after: &Lanes, part: usize) -> [[f32; WIDTH]; 2] {
@@ -101,13 +94,28 @@ fn filter_down(window: &[Lanes], taps: &[[Tap; GROUP]], out: &mut [[Lanes; 2]], 
         for ((taps, before), after) in taps.iter().zip(before.iter().rev()).zip(after) {
             let [even, odd] = fold(before, after, part);
             for (sums, [cosine, sine]) in sums.iter_mut().zip(taps) {
-                add_scaled::<FUSED, _>(&mut sums[0], *cosine, &even);
-                add_scaled::<FUSED, _>(&mut sums[1], *sine, &odd);
+                add_scaled::<FUSED, _, _>(&mut sums[0], *cosine, &even);
+                add_scaled::<FUSED, _, _>(&mut sums[1], *sine, &odd);
             }
         }
         for (filter, sums) in sums.into_iter().enumerate() {
             store(&mut out[filter * stride], sums, part);
         }
+    }
+}
+
+/// Adds what one tap gives to the four responses of a place, from the values before and after that place.
+#[inline(always)]
+fn add_tap<const FUSED: bool, const WIDTH: usize>(
+    sums: &mut [[f32; WIDTH]; 4],
+    [cosine, sine]: Tap,
+    (before, after): (&[Lanes; 2], &[Lanes; 2]),
+    part: usize,
+) {
+    for result in 0..2 {
+        let [even, odd] = fold(&before[result], &after[result], part);
+        add_scaled::<FUSED, _, _>(&mut sums[2 * result], cosine, &even);
+        add_scaled::<FUSED, _, _>(&mut sums[2 * result + 1], sine, &odd);
     }
 }
 
@@ -124,16 +132,9 @@ fn filter_across(line: &[[Lanes; 2]], taps: &[Tap], step: usize, out: &mut [[Lan
                 window[..taps.len()].iter().rev().zip(&window[taps.len() - 1..])
             });
             let mut sums = [[[0.0; WIDTH]; 4]; 2];
-            for (([cosine, sine], first), second) in taps.iter().zip(first).zip(second) {
-                let add = |sums: &mut [[f32; WIDTH]; 4], (before, after): (&[Lanes; 2], &[Lanes; 2]), result: usize| {
-                    let [even, odd] = fold(&before[result], &after[result], part);
-                    add_scaled::<FUSED, _>(&mut sums[2 * result], *cosine, &even);
-                    add_scaled::<FUSED, _>(&mut sums[2 * result + 1], *sine, &odd);
-                };
-                add(&mut sums[0], first, 0);
-                add(&mut sums[0], first, 1);
-                add(&mut sums[1], second, 0);
-                add(&mut sums[1], second, 1);
+            for ((tap, first), second) in taps.iter().zip(first).zip(second) {
+                add_tap::<FUSED, _>(&mut sums[0], *tap, first, part);
+                add_tap::<FUSED, _>(&mut sums[1], *tap, second, part);
             }
             store(&mut out[out.len() - 1], sums[1], part);
             store(&mut out[0], sums[0], part);

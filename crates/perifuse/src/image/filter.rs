@@ -3,7 +3,7 @@
 use multiversion::{multiversion, target::target_cfg_f};
 use ndarray::{Array2, ArrayView2, Axis, NdFloat};
 
-use crate::simd::{keep_loop, lanes_at_once};
+use crate::simd::{add_scaled, keep_loop, lanes_at_once};
 
 /// Where `index` falls in a signal of `length` that is mirrored for ever: `… 1 0 | 0 1 …`.
 pub(crate) fn mirror(index: isize, length: usize) -> usize {
@@ -68,12 +68,13 @@ struct Lanes<T, const LANES: usize>([T; LANES]);
 #[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+fma", "x86_64+avx2+fma"))]
 fn weigh_rows<T: NdFloat, S: Copy + Into<T>>(band: &Band<T>, pixels: &[S], width: usize) -> Vec<T> {
     const FUSED: bool = target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
-    const SINGLES: usize = 16;
-    const DOUBLES: usize = lanes_at_once(SINGLES, target_cfg_f!(target_feature = "avx512f"));
+    // The same number of lanes takes twice the registers in `f64` that it takes in `f32`.
+    const F32_LANES: usize = 16;
+    const F64_LANES: usize = lanes_at_once(F32_LANES, target_cfg_f!(target_feature = "avx512f"));
     if size_of::<T>() == size_of::<f64>() {
-        weigh_strips::<FUSED, DOUBLES, _, _>(band, pixels, width)
+        weigh_strips::<FUSED, F64_LANES, _, _>(band, pixels, width)
     } else {
-        weigh_strips::<FUSED, SINGLES, _, _>(band, pixels, width)
+        weigh_strips::<FUSED, F32_LANES, _, _>(band, pixels, width)
     }
 }
 
@@ -100,13 +101,7 @@ fn weigh_strips<const FUSED: bool, const LANES: usize, T: NdFloat, S: Copy + Int
             let mut sums = [zero; GROUP];
             for (weights, row) in weights.iter().zip(&strip[*first..]) {
                 for (sum, &weight) in sums.iter_mut().zip(weights) {
-                    for lane in 0..LANES {
-                        sum.0[lane] = if FUSED {
-                            weight.mul_add(row.0[lane], sum.0[lane])
-                        } else {
-                            sum.0[lane] + weight * row.0[lane]
-                        };
-                    }
+                    add_scaled::<FUSED, _, _>(&mut sum.0, weight, &row.0);
                 }
             }
             *weighed = sums;
