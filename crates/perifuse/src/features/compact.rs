@@ -61,7 +61,8 @@ static PLACES_OF_BITS: [i64; 256] = {
     places
 };
 
-/// AVX2 lacks that instruction, so a table says how to move the filled ones of eight bins to the front.
+/// Takes eight bins at a time. AVX2 has no instruction that moves the filled ones to the front, so
+/// [`PLACES_OF_BITS`] gives the shuffle that does.
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,popcnt")]
 fn by_table(tally: &mut [u32; 256], shift: u32, first: u32, out: &mut Vec<u32>) {
@@ -100,19 +101,25 @@ mod tests {
         ways
     }
 
+    fn check_every_way(is_filled: impl Fn(u32) -> bool) {
+        let counts: [u32; 256] = std::array::from_fn(|bin| if is_filled(bin as u32) { bin as u32 + 1 } else { 0 });
+        let listed = (0..256).filter(|&bin| is_filled(bin)).map(|bin| (bin + 1) * 1024 + 59 + bin);
+        let expected = Vec::from_iter([9].into_iter().chain(listed));
+        for take in ways() {
+            let (mut tally, mut out) = (counts, vec![9]);
+            take(&mut tally, 10, 59, &mut out);
+            assert_eq!((out, tally), (expected.clone(), [0; 256]));
+        }
+    }
+
     #[test]
     fn every_processor_lists_the_same_bins() {
+        for modulus in [1, 2, 7, 300] {
+            check_every_way(|bin| bin % modulus == 0);
+        }
         // Every pattern of eight filled and empty bins, all along the histogram.
         for pattern in 0..256 {
-            let is_filled = |bin: u32| pattern >> (bin % 8) & 1 == 1;
-            let counts: [u32; 256] = std::array::from_fn(|bin| if is_filled(bin as u32) { bin as u32 + 1 } else { 0 });
-            let listed = (0..256).filter(|&bin| is_filled(bin)).map(|bin| (bin + 1) * 1024 + 59 + bin);
-            let expected = Vec::from_iter([9].into_iter().chain(listed));
-            for take in ways() {
-                let (mut tally, mut out) = (counts, vec![9]);
-                take(&mut tally, 10, 59, &mut out);
-                assert_eq!((out, tally), (expected.clone(), [0; 256]));
-            }
+            check_every_way(|bin| pattern >> (bin % 8) & 1 == 1);
         }
     }
 }
