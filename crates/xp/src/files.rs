@@ -59,12 +59,12 @@ pub fn publish(draft: TempPath, path: &Path) -> Result<()> {
 
 /// Writes a file whole, then renames it.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    publish(draft(path.parent().unwrap_or(Path::new(".")), |file| Ok(file.write_all(bytes)?))?, path)
+    publish(draft(folder_of(path), |file| Ok(file.write_all(bytes)?))?, path)
 }
 
 /// The same for a file that only its owner may read, and that must outlast a power cut.
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
-    let folder = path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     let fill = || -> std::io::Result<TempPath> {
         // A temporary file is its owner's alone from the start.
         let mut file = tempfile::Builder::new().prefix(".draft").tempfile_in(folder)?;
@@ -93,4 +93,9 @@ pub fn build() -> Result<&'static str> {
         Ok(format!("{:016x}", hasher.digest()))
     };
     BUILD.get_or_init(hash).as_deref().map_err(|error| anyhow::anyhow!("cannot read this program's own file: {error}"))
+}
+
+/// The folder that holds a file. For a bare name, that is the working folder.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."))
 }

@@ -106,7 +106,7 @@ impl Args {
         if spec.symlink_metadata().is_ok() {
             return Err(usage!("{} exists already; name another file after the data set", spec.display()));
         }
-        let folder = spec.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
+        let folder = files::folder_of(&spec);
         files::create_folder(folder)?;
         let from_spec = match folder == Path::new(".") || self.dataset.is_absolute() {
             true => self.dataset.clone(),

@@ -225,7 +225,7 @@ impl Executor<'_> {
             }
         };
         let describe = |samples: &[usize]| probes.describe(recognizer, samples);
-        let probes = Describer { describe: &describe, block_size: BLOCK };
-        self.stopwatch.time_rest("matching", 1, || card.add(folds, recognizer, enrolled, probes))
+        let describer = Describer { describe: &describe, block_size: BLOCK };
+        self.stopwatch.time_rest("matching", 1, || card.add(folds, recognizer, enrolled, describer))
     }
 }
